@@ -1,0 +1,1 @@
+"""Data that ships with FEE Workbench; installed as the package `fee_assets`."""

@@ -1,0 +1,1 @@
+"""Everything a person sees: commands, the server and its pages."""

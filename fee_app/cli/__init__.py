@@ -1,0 +1,52 @@
+"""The `fee` command. A command's module is imported only when it runs, so that `fee --help` is instant."""
+
+import os
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from pipelines.errors import UserError
+
+COMMANDS = {
+    "demo": ("serving:demo", "Make a demo project and open it in the browser."),
+    "init": ("library:init", "Make an empty project."),
+    "add": ("library:add", "Add folders or files of images to a project, and index them."),
+    "rescan": ("library:rescan", "Index what is new or changed, and retry the files that failed."),
+    "serve": ("serving:serve", "Serve a project and print its link."),
+    "labels": ("labels:app", "Import, export, compare, back up and restore labels."),
+    "invite": ("people:invite", "Print an annotator's personal link."),
+    "revoke": ("people:revoke", "Withdraw an annotator's links."),
+    "train": ("cnn:train", "Train five folds on the labels, and score the library."),
+    "score": ("cnn:score", "Score the images that a run has not scored yet."),
+    "model": ("cnn:model", "List, compare, pin, export and import trained ensembles."),
+    "export": ("export:export", "Write the catalog, scores, events and other tables."),
+    "jobs": ("jobs:app", "List, follow, cancel and resume jobs."),
+    "simulate": ("simulate:simulate", "Write a synthetic practice library with known eruptions."),
+    "measure": ("measure:measure", "Measure the observables of image files."),
+    "events": ("events:events", "Find the events in a series of 0/1 labels."),
+    "riaf": ("riaf:app", "Ray-trace a radiatively inefficient accretion flow."),
+}
+
+
+def build() -> App:
+    app = App(
+        name="fee",
+        help="Label, detect and explain flux eruption events.\n\nExample: `fee demo`",
+        default_parameter=Parameter(negative_iterable=(), negative_none=()),
+        result_action="return_none",
+    )
+    for order, (name, (target, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"fee_app.cli.{target}", name=name, help=summary, sort_key=order)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run one command. A user's mistake gives one line on standard error and a non-zero status."""
+    try:
+        build()(arguments, exit_on_error=False, print_error=False)
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, CycloptsError, OSError) as error:
+        print(f"fee: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2 if isinstance(error, CycloptsError) else 1
+    return 0

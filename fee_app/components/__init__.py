@@ -1,0 +1,1 @@
+"""Browser components: each a Python class beside its JavaScript."""

@@ -1,0 +1,1 @@
+"""Start-up, sign-in and the routes that the browser calls."""

@@ -1,0 +1,1 @@
+"""The one image type, its readers and writers, the log stretch and the observables."""

@@ -1,0 +1,1 @@
+"""Run folders, the detached runner, and local or Dask execution."""

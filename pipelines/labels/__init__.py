@@ -1,0 +1,1 @@
+"""Decisions, people, queues, agreement, import and export."""
