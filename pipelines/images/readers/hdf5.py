@@ -1,0 +1,88 @@
+"""HDF5 through h5py's low-level calls, which cost a fraction of the usual ones."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import h5py
+import numpy as np
+from h5py import h5d, h5f, h5p, h5s, h5t
+from numpy.typing import NDArray
+
+from pipelines.images.readers.common import finite
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[h5f.FileID]:
+    """Read-only and without locks, which fail on many cluster file systems and would block a writer."""
+    access = h5p.create(h5p.FILE_ACCESS)
+    access.set_file_locking(False, True)
+    file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, access)
+    try:
+        yield file
+    finally:
+        for item in h5f.get_obj_ids(file, h5f.OBJ_LOCAL | h5f.OBJ_DATASET | h5f.OBJ_GROUP):
+            item._close()  # A traceback can keep these alive, and HDF5 would then serve the old file on a retry.
+        file.close()
+
+
+def dataset(file: h5f.FileID, name: str) -> h5d.DatasetID | None:
+    try:
+        return h5d.open(file, name.encode())
+    except KeyError:
+        return None
+
+
+def number(file: h5f.FileID, name: str) -> float | None:
+    """A dataset of one finite number."""
+    if (item := dataset(file, name)) is None or item.get_space().get_simple_extent_npoints() != 1:
+        return None
+    value = np.empty(())
+    try:
+        item.read(h5s.ALL, h5s.ALL, value, h5t.NATIVE_DOUBLE)
+    except (OSError, TypeError):  # Stored as text.
+        return finite(text(file, name))
+    return finite(value)
+
+
+def text(file: h5f.FileID, name: str) -> str | None:
+    """A dataset of one string."""
+    if (item := dataset(file, name)) is None or item.get_space().get_simple_extent_npoints() != 1:
+        return None
+    value = np.empty((), item.dtype)
+    item.read(h5s.ALL, h5s.ALL, value)
+    return decoded(value) or None
+
+
+def decoded(value: object) -> str:
+    value = np.asarray(value).ravel()[0]
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).split("\0")[0].strip()
+
+
+def array(item: h5d.DatasetID, *, axis: int | None = None, index: int = 0) -> NDArray[np.float64]:
+    """A whole dataset, or the slice at `index` along `axis`. Its shape must have been checked."""
+    if axis is None:
+        values = np.empty(item.shape)
+        item.read(h5s.ALL, h5s.ALL, values, h5t.NATIVE_DOUBLE)
+        return values
+    start, shape = [0] * item.rank, list(item.shape)
+    start[axis], shape[axis] = index, 1
+    selection, values = item.get_space(), np.empty(shape)
+    selection.select_hyperslab(tuple(start), tuple(shape))
+    item.read(h5s.create_simple(values.shape), selection, values, h5t.NATIVE_DOUBLE)
+    return values.squeeze(axis)
+
+
+def members(file: h5f.FileID, name: str) -> list[str]:
+    """The first few names in a group."""
+    try:
+        return [decoded(member) for member in islice(h5py.h5g.open(file, name.encode()), 16)]
+    except (KeyError, ValueError):
+        return []
+
+
+def contents(file: h5f.FileID) -> str:
+    names = members(file, "/")
+    return ", ".join(name[:30] for name in names[:4]) + (" and more" if len(names) > 4 else "") or "nothing"

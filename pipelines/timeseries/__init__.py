@@ -1,0 +1,1 @@
+"""Events, Q-U rotation and the normalised magnetic flux φ."""
