@@ -1,0 +1,43 @@
+"""A project's tables by name, for `fee export`, the pages' downloads and notebooks."""
+
+from inspect import signature
+from pkgutil import resolve_name
+
+import pandas as pd
+
+from pipelines.errors import UserError, unknown
+from pipelines.library.catalog import catalog
+from pipelines.library.series import list_series
+from pipelines.project.folder import Project
+
+# Each takes the project, and perhaps keyword options.
+TABLES = {
+    "catalog": "pipelines.exports:catalog_table",
+    "problems": "pipelines.library.catalog:problems",
+    "models": "pipelines.exports:model_table",
+    "scores": "pipelines.cnn.scores:score_table",
+    "labels": "pipelines.labels.exporting:export_labels",
+    "agreement": "pipelines.review.comparison:agreement_table",
+    "queues": "pipelines.labels.queues:list_queues",
+    "people": "pipelines.review.inviting:people_table",
+    "jobs": "pipelines.jobs.runs:job_table",
+}
+
+
+def project_table(project: Project, name: str, **options: object) -> pd.DataFrame:
+    """Options that are None are left out."""
+    if name not in TABLES:
+        raise unknown("table", name, TABLES)
+    function = resolve_name(TABLES[name])
+    given = {option: value for option, value in options.items() if value is not None}
+    if extra := given.keys() - signature(function).parameters.keys():
+        raise UserError(f"The table {name!r} does not depend on {', '.join(sorted(extra))}. Leave that out.")
+    return function(project, **given)
+
+
+def catalog_table(project: Project) -> pd.DataFrame:
+    return catalog(project).reset_index()
+
+
+def model_table(project: Project) -> pd.DataFrame:
+    return list_series(catalog(project)).reset_index()

@@ -1,0 +1,38 @@
+"""A long job is a validated spec with a function."""
+
+from pkgutil import resolve_name
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from pipelines.errors import unknown
+from pipelines.jobs.progress import Progress
+from pipelines.jobs.runs import Run
+from pipelines.project.folder import Project
+
+JOBS = {
+    "index": "pipelines.library.indexing:IndexSpec",
+    "train": "pipelines.cnn.jobs:TrainSpec",
+    "score": "pipelines.cnn.jobs:ScoreSpec",
+}
+
+
+class JobSpec(BaseModel):
+    """Its fields give the form, the flags and spec.json. Importing one must be cheap, since the server does."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    kind: ClassVar[str]
+
+    def freeze(self, project: Project, run: Run) -> None:
+        """Copy what the job needs into the run's folder. A UserError here leaves no run behind."""
+
+    def execute(self, project: Project, run: Run, progress: Progress) -> str:
+        """Do the work, going on from any checkpoint in the run's folder. Returns the result in a line."""
+        raise NotImplementedError
+
+
+def spec_of(run: Run) -> JobSpec:
+    if run.kind not in JOBS:
+        raise unknown("job of kind", run.kind, JOBS)
+    return resolve_name(JOBS[run.kind]).model_validate(run.spec)
