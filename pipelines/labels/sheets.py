@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.errors import UserError, unknown
-from pipelines.tables.reading import bad_cell, describe_columns, find_column, numbers, read_table
+from pipelines.tables.reading import bad_cell, describe_columns, find_column, numbers, read_table, truth
 from pipelines.tables.rows import is_text, key, read_text
 from pipelines.tables.writing import unguard
 
@@ -23,13 +23,10 @@ HEADINGS = {
     "kind": ("kind",),
     "round": ("round",),
 }
-SPELLINGS = {
-    "fee": ("fee", "yes", "y", "1", "1.0", "1,0", "true", "t"),
-    "non-fee": ("nonfee", "notfee", "nofee", "no", "n", "0", "0.0", "0,0", "false"),
-    "unsure": ("unsure", "maybe", "uncertain", "?"),
-    "bad-image": ("badimage", "bad"),
-}
-LABELS = {spelling: label for label, spellings in SPELLINGS.items() for spelling in spellings}
+LABELS = ("fee", "non-fee", "unsure", "bad-image")
+UNDECIDED = dict.fromkeys(("unsure", "maybe", "uncertain", "?"), "unsure") | dict.fromkeys(
+    ("badimage", "bad"), "bad-image"
+)
 FILE_NAME = re.compile(r"(?i)\.(h5|hdf5?|fits?|fts|fits\.gz|txt)$")
 
 
@@ -41,7 +38,7 @@ def read_sheet(path: str | Path, *, label: str | None = None) -> pd.DataFrame:
     """
     path = Path(path)
     if label is not None and _label(label) is None:
-        raise unknown("label", label, SPELLINGS)
+        raise unknown("label", label, LABELS)
     table = _name_list(path)
     if table is None:
         table = read_table(path, names=[name for names in HEADINGS.values() for name in names])
@@ -67,7 +64,7 @@ def read_sheet(path: str | Path, *, label: str | None = None) -> pd.DataFrame:
 
 
 def _label(text: str) -> str | None:
-    return None if text.startswith("-") else LABELS.get(re.sub(r"[\s_‐‑–-]", "", text).lower())
+    return {True: "fee", False: "non-fee", None: UNDECIDED.get(key(text))}[truth(text)]
 
 
 def _name_list(path: Path) -> pd.DataFrame | None:

@@ -19,6 +19,7 @@ from pipelines.errors import UserError
 from pipelines.tables.rows import Row, key, read_rows
 
 MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "–", "—")
+YES, NO = ("yes", "y", "true", "fee"), ("no", "n", "false", "nonfee", "notfee", "nofee")
 
 
 def read_table(path: str | Path, *, names: Iterable[str] = ()) -> pd.DataFrame:
@@ -75,6 +76,14 @@ def numbers(table: pd.DataFrame, column: Hashable) -> NDArray[np.float64]:
     except ValueError:
         line = text.index[pd.to_numeric(text, errors="coerce").isna() & (text != "nan")][0]
         raise bad_cell(table, column, line, "is not a number. Correct it, or leave it empty") from None
+
+
+def truth(cell: str) -> bool | None:
+    """Yes or no, in the ways that people write them of an eruption; None for anything else."""
+    word = re.sub(r"(?<=[a-z])[\s_‐‑–-]+", "", cell.lower())
+    if re.fullmatch(r"\+?[01]([.,]0*)?(e[+-]?0+)?", word):
+        return word.lstrip("+")[0] == "1"
+    return True if word in YES else False if word in NO else None
 
 
 def where(table: pd.DataFrame, line: Hashable | None = None) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pipelines.timeseries.cadence import Floats
 
 BOXCAR = 2000.0  # t_g
 # Logs are unevenly sampled, so a hole in one is a step that is long both in itself and beside its neighbours.

@@ -1,0 +1,30 @@
+"""`fee measure`."""
+
+from pathlib import Path
+
+from fee_app.cli.output import Output, Scheduler, emit, progress_bar, say
+from pipelines.errors import UserError
+
+
+def measure(files: list[Path], /, *, output: Output = None, scheduler: Scheduler = None) -> None:
+    """Measure the observables of image files: one row an image, and an empty cell for what a file does not give.
+
+    Example: `fee measure images/*.h5 -o observables.csv`
+
+    Parameters
+    ----------
+    files
+        ipole, FITS or ehtim files, or folders of them.
+    """
+    from pipelines.images.measuring import measure_files
+
+    with progress_bar() as progress:
+        table, problems = measure_files(files, scheduler=scheduler, progress=progress)
+    if len(table):
+        emit(table, output)
+    if len(problems) == 1:
+        raise problems[0]
+    for problem in problems:
+        say(f"fee: {problem}")
+    if problems:
+        raise UserError(f"{len(problems):,} files or frames could not be measured, and {len(table):,} were.")
