@@ -1,15 +1,13 @@
 """fee labels."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 import pipelines
-from fee_app.cli.output import Output, emit, say
+from fee_app.cli.output import Flag, Output, emit, say
 
 app = App(name="labels")
-Flag = Annotated[bool, Parameter(negative=())]
 
 
 @app.command(name="import")

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import pipelines
 from fee_app.cli.jobs import Detach, run_job
-from fee_app.cli.output import Scheduler, emit, say
+from fee_app.cli.output import Flag, Scheduler, emit, say
 
 
 def init(project: Path, /, *, owner: str | None = None) -> None:
@@ -31,7 +31,7 @@ def add(
     values: Annotated[list[str] | None, Parameter(name="--set")] = None,
     fluxes: str | None = None,
     flux_column: list[str] | None = None,
-    dry_run: Annotated[bool, Parameter(negative=())] = False,
+    dry_run: Flag = False,
     scheduler: Scheduler = None,
     detach: Detach = False,
 ) -> None:

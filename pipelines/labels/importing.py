@@ -83,5 +83,6 @@ def _refuse_contradictions(rows: pd.DataFrame, path: Path) -> None:
         first = distinct[(distinct[[*WHO, "view"]] == later[[*WHO, "view"]]).all(axis=1)].iloc[0]
         raise UserError(
             f"{path}: line {first['line']} says {first['label']} and line {later['line']} says {later['label']} of one"
-            f" view ({later['view']}); the file has {len(second)} such pair(s). Keep one label a view. Nothing was imported."
+            f" view ({later['view']}); the file has {len(second)} such pair(s)."
+            " Keep one label a view. Nothing was imported."
         )

@@ -94,4 +94,4 @@ def locate(table: pd.DataFrame, records: pd.DataFrame) -> NDArray[np.intp]:
 
 
 def _shared_ends(old: Iterable[str], new: Iterable[str]) -> list[int]:
-    return [len(commonprefix([a[::-1], b[::-1]])) for a, b in zip(old, new, strict=True)]
+    return [len(commonprefix([a[::-1], b[::-1]])) for a, b in zip(old, new, strict=True)]  # noqa: RUF071

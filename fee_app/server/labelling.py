@@ -1,0 +1,149 @@
+"""The routes of the Label page. They are plain requests, so labelling goes on when the page's socket drops."""
+
+from typing import Annotated, Any
+
+import pandas as pd
+from pipelines.cnn.scores import judged_probability, provenance
+from pydantic import BaseModel, Field
+
+from fee_app.server.route import Route
+from pipelines.errors import UserError
+from pipelines.labels import guideline
+from pipelines.labels.decisions import Answer
+from pipelines.labels.desk import Decision, Id, Undo, images_of, queue_of, submit
+from pipelines.labels.queues import UNLABELLED, list_queues, standing
+from pipelines.labels.resolution import answers, view_labels
+from pipelines.library.captions import captions
+from pipelines.library.catalog import among, catalog, is_current
+from pipelines.library.series import UNITS, series_rows
+from pipelines.review.sampling import QueueSpec, make_queue
+
+AHEAD, BEHIND = 64, 50  # entries of a queue that the browser is told of
+NEIGHBOURS = 3
+
+
+class Queues(Route):
+    reading, writing = "anyone", "sighted"
+
+    async def get(self) -> None:
+        self.write(await self.off_loop(self._snapshot))
+
+    async def post(self) -> None:
+        spec = self.body(QueueSpec)
+        queue = await self.off_loop(lambda: make_queue(self.project, spec, self.person), self.hub.slow)
+        self.write({"queue": queue})
+
+    def _snapshot(self) -> dict[str, Any]:
+        queue = queue_of(self.project, self.person, self.get_argument("queue", None))
+        place = standing(self.project, queue, self.person.name)
+        waiting, recent = place.waiting[:AHEAD].tolist(), place.decisions.tail(BEHIND)
+        snapshot = {
+            "queue": queue.id,
+            "kind": queue.kind,
+            "done": place.done,
+            "total": place.done + len(place.waiting),
+            "waiting": waiting,
+            "recent": recent[["id", "ticket", "label"]].to_dict("records"),
+            "guideline": guideline.guideline(self.project).version,
+            "indexing": not is_current(self.project),
+        }
+        if self.person.blind:  # Which of them are synthetic would tell, so the round is marked as a whole.
+            synthetic = images_of(self.project, self.person, queue.entries.index.tolist())["synthetic"]
+            return snapshot | {"queues": [[queue.id, "Blind round"]], "synthetic": bool(synthetic.eq(True).any())}
+        tickets = [*waiting, *recent["ticket"]]
+        return snapshot | {"queues": self._choices(queue.id, queue.name), "about": self._about(tickets, queue.kind)}
+
+    def _choices(self, current: str, name: str) -> list[list[str]]:
+        if self.person.queue:
+            return [[current, name]]
+        stored = list_queues(self.project)[::-1]
+        stored = stored[stored["kind"].isin(["open", "ruling"] if self.person.is_owner else ["open"])]
+        named = [[row.queue, f"{row.name} ({row.size:,})"] for row in stored.itertuples()]
+        return [[UNLABELLED, "Unlabelled, at random"], *named]
+
+    def _about(self, tickets: list[str], kind: str) -> dict[str, dict[str, Any]]:
+        rows = images_of(self.project, self.person, tickets).assign(ticket=tickets).query("here")
+        about = {
+            ticket: {"caption": caption, "synthetic": bool(synthetic)}
+            for ticket, caption, synthetic in zip(rows["ticket"], captions(rows), rows["synthetic"], strict=True)
+        }
+        if kind == "ruling":
+            given = answers(self.project)
+            given = given[among(given["view"], rows["view"])]
+            for ticket, view in zip(rows["ticket"], rows["view"], strict=True):
+                about[ticket]["answers"] = (
+                    given.loc[given["view"] == view, ["rater", "label", "note"]].to_numpy().tolist()
+                )
+        return about
+
+
+class Batch(BaseModel):
+    operations: Annotated[list[Decision | Undo], Field(max_length=500)]
+
+
+class Decisions(Route):
+    writing = "anyone"
+
+    async def post(self) -> None:
+        operations = self.body(Batch).operations
+        await self.off_loop(lambda: submit(self.project, self.person, operations))
+        self.write({"saved": [operation.id for operation in operations]})
+
+
+class Help(Route):
+    """api/help/WHAT?ids=…: what a sighted annotator asks for. None of it is sent unasked."""
+
+    async def get(self, what: str) -> None:
+        def answer() -> dict[str, Any]:
+            rows = images_of(self.project, self.person, self.get_argument("ids").split(",")[:AHEAD])
+            if not rows["here"].all():
+                raise UserError("This image is not in the library now.")
+            return {"score": self._score, "related": self._related, "labels": self._labels}[what](rows)
+
+        self.write(await self.off_loop(answer))
+
+    def _score(self, rows: pd.DataFrame) -> dict[str, Any]:
+        probability = judged_probability(self.project)[rows.index[0]]
+        return {"probability": None if pd.isna(probability) else probability, "basis": provenance(self.project)}
+
+    def _related(self, rows: pd.DataFrame) -> dict[str, Any]:
+        table, image = catalog(self.project), rows.iloc[0]
+        view = table[(table["view"] == image["view"]) & (table["reference"] == image["reference"])]
+        others = view.dropna(subset="r_high").drop_duplicates("r_high").sort_values("r_high").head(8)
+        related = {"models": [[item, f"R_high = {value:g}"] for item, value in others["r_high"].items()], "frames": []}
+        if pd.notna(image["series"]):
+            offset = series_rows(table, image["series"])["clock"] - image["clock"]
+            middle = int(offset.abs().argmin())
+            near = offset.iloc[max(0, middle - NEIGHBOURS) : middle + NEIGHBOURS + 1].drop(offset.index[middle])
+            unit = UNITS[image["clock_name"]]
+            related["frames"] = [[item, f"{step:+.4g} {unit}"] for item, step in near.items()]
+        return related
+
+    def _labels(self, rows: pd.DataFrame) -> dict[str, Any]:
+        labels = view_labels(self.project)[["label", "rater"]].reindex(rows["view"])
+        return {"labels": labels.fillna("").to_numpy().tolist()}
+
+
+class Revision(BaseModel):
+    text: str | None = None
+    ticket: Id | None = None  # an image to pin as an example of `label`, or to unpin
+    label: Answer | None = None
+
+
+class Guidelines(Route):
+    reading = "anyone"
+
+    async def get(self) -> None:
+        current = await self.off_loop(lambda: guideline.guideline(self.project))
+        # Examples are labelled frames, which a blind browser never gets.
+        examples = [] if self.person.blind else [[example["item"], example["label"]] for example in current.examples]
+        self.write({"version": current.version, "text": current.text, "examples": examples})
+
+    async def post(self) -> None:
+        def revise(change: Revision) -> None:
+            guideline.revise(self.project, text=change.text)
+            if change.ticket:
+                guideline.pin(self.project, images_of(self.project, self.person, [change.ticket]), change.label)
+
+        await self.off_loop(lambda: revise(self.body(Revision)))
+        await self.get()

@@ -1,0 +1,108 @@
+"""Start the server on loopback, and print its link."""
+
+import errno
+import getpass
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from importlib.resources import files
+from typing import Any
+
+import panel as pn
+from tornado.ioloop import PeriodicCallback
+from tornado.web import StaticFileHandler
+
+from fee_app.pages.shell import configure, open_visit
+from fee_app.server.downloads import Downloads
+from fee_app.server.frames import Frames
+from fee_app.server.gate import guard
+from fee_app.server.hub import Hub
+from fee_app.server.jobs import Alive, Job, Jobs
+from fee_app.server.labelling import Decisions, Guidelines, Help, Queues
+from pipelines.errors import UserError
+from pipelines.labels.people import sign, token_of
+from pipelines.project.folder import Project
+from pipelines.review.inviting import DEFAULT_PORT, HOST, link, note_port
+
+ROUTES = {
+    r"/api/frames": Frames,
+    r"/api/queue": Queues,
+    r"/api/decisions": Decisions,
+    r"/api/help/(score|related|labels)": Help,
+    r"/api/guideline": Guidelines,
+    r"/api/jobs": Jobs,
+    r"/api/jobs/([\w-]+)/(log|cancel|resume)": Job,
+    r"/api/alive": Alive,
+    r"/api/download/(\w+)(\.\w+)": Downloads,
+}
+LARGEST_REQUEST = 8 << 20  # bytes
+
+
+class Code(StaticFileHandler):
+    def set_extra_headers(self, path: str) -> None:
+        self.set_header("Cache-Control", "no-cache")  # Checked at each load, so that an upgrade takes effect.
+
+
+def serve(project: Project, *, port: int | None = None, browser: bool = True) -> None:
+    """Serve until interrupted. Without a port, the first free one from 5006; 0 lets the system choose."""
+    refusal = f"A server is already running on {project.root}. Use its link, or stop it first."
+    with project.exclusively("server", refusal=refusal):
+        hub = Hub(project)
+        server = _listen(hub, port)
+        guard(server._tornado, project)
+        server.start()
+        with suppress(OSError):  # A full disk must not keep people from their project.
+            note_port(project, server.port)
+        address = link(project, token_of(project), port=server.port)
+        _announce(address, server.port)
+        if browser and "SSH_CONNECTION" not in os.environ:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        hub.quick.submit(hub.keep_house)
+        PeriodicCallback(lambda: server.io_loop.run_in_executor(hub.quick, hub.keep_house), 2000).start()
+        server.io_loop.asyncio_loop.add_signal_handler(signal.SIGTERM, server.io_loop.stop)
+        server.io_loop.start()
+
+
+def _listen(hub: Hub, port: int | None) -> Any:
+    configure()
+    logging.getLogger("tornado.access").disabled = True  # Its lines would hold tokens.
+    routes = [(pattern, route, {"hub": hub}) for pattern, route in ROUTES.items()]
+    code = r"/app/([\w/]+\.(?:js|css|svg))", Code, {"path": str(files("fee_app"))}
+
+    def visit() -> Any:
+        return open_visit(hub)
+
+    for candidate in range(DEFAULT_PORT, DEFAULT_PORT + 100) if port is None else [port]:
+        try:
+            return pn.io.server.get_server(
+                {"/": visit},
+                address=HOST,
+                port=candidate,
+                title="FEE Workbench",
+                location=False,
+                extra_patterns=[*routes, code],
+                # Tunnels and proxies change the origin. A socket needs a signed token, which no other site can get.
+                websocket_origin=["*"],
+                sign_sessions=True,
+                secret_key=sign(hub.project, "sessions").encode(),
+                include_cookies=[],
+                include_headers=[],
+                http_server_kwargs={"max_body_size": LARGEST_REQUEST},
+            )
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+    raise UserError(f"Port {candidate} is in use. Choose another with --port.")
+
+
+def _announce(address: str, port: int) -> None:
+    if "SSH_CONNECTION" in os.environ:
+        tunnel = f"ssh -N -L {port}:{HOST}:{port} {getpass.getuser()}@{socket.gethostname()}"
+        print(f"On your own computer, open a tunnel with:\n{tunnel}", file=sys.stderr)
+    print("Open this link, and keep it to yourself. Ctrl+C stops the server.", file=sys.stderr, flush=True)
+    print(address, flush=True)

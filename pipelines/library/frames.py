@@ -1,0 +1,91 @@
+"""Images as they travel to a screen: 8-bit log intensity, with their peak and a coarse polarization grid."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+from pipelines.images.blur import blur
+from pipelines.images.image import Image, Pixels
+from pipelines.images.stretch import DECADES, emission, stretch
+from pipelines.library.catalog import load_image
+
+TICKS = 24  # cells a side of the polarization grid
+
+
+class Look(BaseModel):
+    """How a frame is rendered."""
+
+    model_config = ConfigDict(frozen=True)
+
+    decades: Annotated[float, Field(ge=0.5, le=8)] = DECADES
+    blur: Annotated[float, Field(ge=0, le=100)] = 0  # FWHM, μas
+    size: Annotated[int, Field(ge=16, le=2048)] = 1024  # larger images are averaged down to at most this a side
+    polarization: bool = False
+
+
+@dataclass(frozen=True)
+class Frame:
+    levels: NDArray[np.uint8]  # [row, column]
+    peak: float  # Jy per pixel of the file
+    field_of_view: tuple[float, float] | None  # μas
+    aspect: float  # width over height on the sky
+    polarization: NDArray[np.int8] | None  # [Q or U, row, column], in 1/127 of the grid's largest |P|
+
+
+def render(image: Image, look: Look) -> Frame:
+    """An image without a pixel size cannot be blurred, and comes as it is."""
+
+    def seen(plane: Pixels) -> Pixels:
+        return blur(plane, image.pixel_size, look.blur) if look.blur and image.pixel_size else plane
+
+    intensity = emission(seen(image.i))
+    width, height = image.field_of_view or image.i.shape[::-1]
+    grid = None
+    if look.polarization and image.q is not None and image.u is not None:
+        stokes = np.stack([_shrink(np.nan_to_num(seen(plane)), TICKS) for plane in (image.q, image.u)])
+        grid = np.rint(127 * stokes / (np.hypot(*stokes).max() or 1)).astype(np.int8)
+    levels = (255 * stretch(_shrink(intensity, look.size), decades=look.decades) + 0.5).astype(np.uint8)
+    return Frame(levels, float(intensity.max()), image.field_of_view, width / height, grid)
+
+
+def _shrink(plane: Pixels, most: int) -> Pixels:
+    """The means of up to `most` bins along each axis."""
+    for axis, pixels in enumerate(plane.shape):
+        if pixels > most:
+            edges = np.arange(most + 1) * pixels // most
+            counts = np.expand_dims(np.diff(edges), 1 - axis).astype(np.float32)
+            plane = np.add.reduceat(plane, edges[:-1], axis=axis) / counts
+    return plane
+
+
+class FrameCache:
+    """The frames that were asked for last, up to a number of bytes. Threads may share it."""
+
+    def __init__(self, limit: int = 256 << 20) -> None:
+        self.free = limit
+        self._frames: OrderedDict[tuple[str, str, Look], Frame] = OrderedDict()
+        self._guard = threading.Lock()
+
+    def get(self, path: str, frame: int, image_id: str, look: Look) -> Frame:
+        key = image_id, path, look
+        with self._guard:
+            if key in self._frames:
+                self._frames.move_to_end(key)
+                return self._frames[key]
+        made = render(load_image(path, frame, image_id, intensity_only=not look.polarization), look)
+        with self._guard:
+            if key not in self._frames:
+                self._frames[key] = made
+                self.free -= _cost(made)
+            while self.free < 0:
+                self.free += _cost(self._frames.popitem(last=False)[1])
+        return made
+
+
+def _cost(frame: Frame) -> int:
+    return frame.levels.nbytes + 3000  # with the key, the grid and Python's own

@@ -1,0 +1,1 @@
+"""Work that sets labels beside each other and beside scores: sampling, invitations, agreement."""
