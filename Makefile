@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test acceptance lint bench browser
+
+demo: .venv/installed
+	$(BIN)/fee demo
+
+test: .venv/installed browser
+	$(BIN)/pytest -n 2 --dist worksteal
+
+# Load, kills, full training, samplers and installs.
+acceptance: .venv/installed browser
+	$(BIN)/pytest -m acceptance --timeout 3600
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed browser
+	$(BIN)/python -m benchmarks $(ONLY)
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# The system's Chromium, else Debian's (for root), else Playwright's. With none, browser tests skip, or fail under CI=true.
+browser: .venv/installed
+	@command -v chromium >/dev/null \
+	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium fonts-dejavu-core; } \
+	|| $(BIN)/playwright install chromium \
+	|| echo "No browser could be installed."
