@@ -1,0 +1,23 @@
+"""Constants in cgs, and the scales that a mass and a distance set."""
+
+import math
+
+LIGHT = 2.99792458e10
+CHARGE = 4.80320471e-10
+ELECTRON = 9.1093837e-28
+PROTON = 1.67262192e-24
+BOLTZMANN = 1.380649e-16
+JANSKY = 1e-23
+PARSEC = 3.08567758e18
+SUN = 1.47662504e5  # GM / c², cm
+MICROARCSECOND = math.radians(1 / 3.6e9)
+
+
+def angular_scale(mass: float, distance: float) -> float:
+    """θ_g = GM / c²D in μas, for solar masses and parsecs."""
+    return mass * SUN / (distance * PARSEC) / MICROARCSECOND
+
+
+def time_scale(mass: float) -> float:
+    """t_g = GM / c³ in seconds, for solar masses."""
+    return mass * SUN / LIGHT

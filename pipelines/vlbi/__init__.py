@@ -1,0 +1,1 @@
+"""Observations: files, averaging, the noise budget, scattering and mocks."""
