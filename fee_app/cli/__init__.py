@@ -30,7 +30,8 @@ COMMANDS = {
 }
 
 
-def build() -> App:
+def build(chosen: list[str]) -> App:
+    """The chosen command's help is its own docstring, with its example."""
     app = App(
         name="fee",
         help="Label, detect and explain flux eruption events.\n\nExample: `fee demo`",
@@ -38,14 +39,15 @@ def build() -> App:
         result_action="return_none",
     )
     for order, (name, (target, summary)) in enumerate(COMMANDS.items()):
-        app.command(f"fee_app.cli.{target}", name=name, help=summary, sort_key=order)
+        app.command(f"fee_app.cli.{target}", name=name, help=None if name in chosen else summary, sort_key=order)
     return app
 
 
 def main(arguments: list[str] | None = None) -> int:
     """Run one command. A user's mistake gives one line on standard error and a non-zero status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        build()(arguments, exit_on_error=False, print_error=False)
+        build(arguments[:1])(arguments, exit_on_error=False, print_error=False)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, CycloptsError, OSError) as error:

@@ -13,6 +13,7 @@ from pipelines.project.folder import Project
 JOBS = {
     "index": "pipelines.library.indexing:IndexSpec",
     "train": "pipelines.cnn.jobs:TrainSpec",
+    "practice": "pipelines.demo:PracticeSpec",
     "score": "pipelines.cnn.jobs:ScoreSpec",
 }
 

@@ -1,1 +1,1 @@
-"""Light in the Kerr metric: geodesics, flows, emission, and the practice library. G = c = M = 1; plasma is in cgs."""
+"""Light in the Kerr metric: geodesics, flows and emission. G = c = M = 1; plasma is in cgs."""

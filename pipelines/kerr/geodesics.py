@@ -78,6 +78,20 @@ def follow(
     return Rays._make([*points[:, :count], momentum, carter])
 
 
+def azimuths(a: float, inclination: float, y: Array, rays: Rays) -> Array:
+    """φ of every point, counted from the camera's; `y` is the rays' height on the screen.
+
+    The part that jumps at the poles is a great circle's, in closed form. What spin adds to it is smooth.
+    """
+    angle, momentum, r = math.radians(inclination), rays.momentum, 1 / np.maximum(rays.u, 1e-9)
+    circle = np.arctan2(momentum * rays.mu, rays.dmu) - np.arctan2(momentum * math.cos(angle), y * math.sin(angle))
+    squash = a * a * rays.mu**2
+    rate = a * (2 * r - a * momentum) / np.maximum(r * r - 2 * r + a * a, 1e-3)
+    rate += momentum * squash / np.maximum(rays.carter + squash, 1e-9)
+    before = np.concatenate([rate[:1], rate[:-1]])
+    return -circle - np.cumsum((before + rate) / 2 * rays.stride, axis=0)
+
+
 @inlined
 def _nystrom(q: float, rate: float, h: float, k1: float, k2: float, k3: float) -> tuple[float, float]:
     """One fourth-order step of q'' = k1 q + k2 q² + k3 q³."""

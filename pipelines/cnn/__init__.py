@@ -1,0 +1,1 @@
+"""The networks that detect eruptions: recipes, folds, training, scoring and metrics."""

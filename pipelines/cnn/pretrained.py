@@ -1,0 +1,47 @@
+"""The ImageNet weights that the paper starts from."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipelines.errors import UserError
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+REPOSITORY, FILE = "timm/resnet18.tv_in1k", "model.safetensors"
+VARIABLE = "FEE_WEIGHTS"
+MISSING = (
+    "ResNet-18's ImageNet weights are not on this machine, and could not be downloaded. Fetch"
+    f" https://huggingface.co/{REPOSITORY}/resolve/main/{FILE} elsewhere, copy it here, and set {VARIABLE} to its path."
+)
+
+
+def weights_file() -> Path:
+    """The file that FEE_WEIGHTS names, else Hugging Face's cached copy, which is downloaded if need be."""
+    if given := os.environ.get(VARIABLE):
+        if not Path(given).is_file():
+            raise UserError(f"{VARIABLE} is {given}, which is not a file. Point it at {REPOSITORY}'s {FILE}.")
+        return Path(given)
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE), str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(REPOSITORY, FILE))
+    except Exception as error:  # The hub's client raises its own errors, its HTTP library's and the system's.
+        raise UserError(MISSING) from error
+
+
+def imagenet(path: Path | None = None) -> dict[str, "Tensor"]:
+    """The backbone's tensors, with the first convolution averaged to one channel."""
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    path = path or weights_file()
+    try:
+        tensors = {name: tensor for name, tensor in load_file(path).items() if not name.startswith("fc.")}
+        return tensors | {"conv1.weight": tensors["conv1.weight"].mean(1, keepdim=True)}
+    except (SafetensorError, KeyError) as error:
+        raise UserError(f"{path} is not {REPOSITORY}'s {FILE}. Fetch it again.") from error

@@ -1,0 +1,1 @@
+"""The synthetic practice library: a phenomenological flow with known eruptions, lensed through Kerr."""

@@ -1,0 +1,78 @@
+"""Cavities that open at the inner shadow, shear, let go of it and fade; and dark lanes, which are no eruptions."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import ndimage
+
+from pipelines.practice.plane import Field, Plane, smoothstep
+
+EMPTY = 0.1  # A cell is part of a cavity when less than this share of its emission is left.
+SHADOW = 0.5  # M outside the horizon; a cavity that comes this near reaches the inner shadow
+MOUTH = 2.4  # M; where cavities are born and dark lanes end
+FEE_SIZE = 2.5  # M; the size from which a cavity is labelled FEE
+AFTERLIFE = 1.7  # durations, after which nothing is left of a cavity
+
+
+@dataclass(frozen=True)
+class Eruption:
+    start: float  # t_g
+    duration: float  # until it lets go of the inner shadow
+    reach: float  # M
+    width: float  # half its angle, radians
+    azimuth: float
+    bend: float  # radians per e-fold of radius
+    depth: float  # e-folds of emission
+
+    def strength(self, time: np.ndarray | float) -> Field:
+        """0 to 1: how far open it is."""
+        age = (np.asarray(time) - self.start) / self.duration
+        return smoothstep(age / 0.2) * smoothstep((AFTERLIFE - age) / 0.6)
+
+    def shape(self, plane: Plane, time: float, ragged: Field) -> tuple[Field, Field]:
+        """The e-folds of emission that it removes, and those that its heated rim adds."""
+        elapsed = time - self.start
+        age = elapsed / self.duration
+        outer = np.log(MOUTH + (self.reach - MOUTH) * (0.75 * min(age / 0.35, 1) ** 0.7 + 0.3 * age))
+        inner = -0.9 + (0.4 * outer + 1.35) * float(smoothstep((age - 0.8) / 0.45))
+        along = ((plane.ln_r - (outer + inner) / 2) / ((outer - inner) / 2)).astype(np.float32)
+        drift = plane.pattern_speed * 14 * np.log1p(elapsed / 45) + 0.016 * elapsed
+        half = self.width * (0.5 + 0.5 * smoothstep(age / 0.3)) * (1 - 0.35 * smoothstep(age - 0.7))
+        across = plane.offset(self.azimuth + drift - self.bend * plane.ln_r) / np.float32(half)
+        distance = np.sqrt(along * along + across * across) + 0.06 * ragged
+        rim = np.exp(-(((distance - 1.1) / 0.33) ** 2)) * smoothstep(along + 0.3) * (0.8 + 0.5 * np.tanh(across))
+        strength = np.float32(self.strength(time))
+        return self.depth * strength * smoothstep((1.06 - distance) / 0.3), strength * rim * np.log(
+            self.reach / 2, dtype="f"
+        )
+
+
+@lru_cache(maxsize=32)
+def eruptions(seed: tuple[int, ...], end: float) -> list[Eruption]:
+    """Those of one simulation up to `end`. Most are small and short; the large ones last long."""
+    rng, time, found = np.random.default_rng(seed), 0.0, []
+    while time < end:
+        grade = rng.normal()
+        duration = float(np.clip(52 * np.exp(0.35 * grade + 0.2 * rng.normal()), 18, 300))
+        reach = float(np.clip(7.2 * np.exp(0.34 * grade), 3.4, 17))
+        width, azimuth, bend, depth = rng.uniform([0.6, 0, -0.1, 5], [1.4, 2 * np.pi, 1.1, 9]).tolist()
+        found.append(Eruption(time, duration, reach, width, azimuth, bend, depth))
+        time += 1.4 * duration + 15 + rng.gamma(2, 38)
+    return found
+
+
+def cavity_size(plane: Plane, removed: Field, horizon: float) -> float:
+    """The diameter in M of a circle as large as the empty cells outside the inner shadow that connect to it."""
+    empty = (removed > -np.log(EMPTY)) & (plane.r >= horizon + SHADOW)
+    if not empty.any():
+        return 0.0
+    parts, _ = ndimage.label(np.tile(empty, 3))  # Three turns, so that none is cut at φ = 0.
+    touching = np.setdiff1d(parts[np.searchsorted(plane.r[:, 0], horizon + SHADOW)], 0)
+    joined = np.isin(parts[:, plane.shape[1] : 2 * plane.shape[1]], touching)
+    return float(2 * np.sqrt((joined * plane.area).sum() / np.pi))
+
+
+def lanes(plane: Plane, field: Field, depth: float) -> Field:
+    """The e-folds removed along the thin lines where a spiral `field` crosses a level, short of the inner shadow."""
+    return np.float32(depth) * np.exp(-(((field - 0.6) / 0.33) ** 2)) * smoothstep((plane.r - MOUTH) / 1.4)
