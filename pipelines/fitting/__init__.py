@@ -1,0 +1,1 @@
+"""Fit RIAF surrogates to visibilities: the likelihood, the samplers and the posterior."""

@@ -1,0 +1,48 @@
+"""What can be chosen about a fit. Importing this costs nothing."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+NoiseTerm = Literal["threshold", "fraction", "a4", "u0", "b", "c"]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class FitOptions(BaseModel):
+    """The defaults suit Sgr A*. What is left open is settled from the data, and the fit says what it used."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    surrogate: str = "both"
+    """thick, thin, both, or a file from `fee riaf train`."""
+    quick: bool = False
+    """A first look in about 30 s, on scan averages, marked approximate."""
+    average: Annotated[float, Field(ge=0, le=86_400)] | Literal["scan"] | None = None
+    """Seconds of coherent averaging, or scan. By default 120, and scan for a quick fit."""
+    normalise: bool | None = None
+    """Divide by the light curve. By default, for Sgr A* data with intra-site baselines."""
+    scattering: bool | None = None
+    """Multiply the model by the scattering kernel. By default, for Sgr A* and for scattered mocks."""
+    threshold: Share = 0.007
+    """The noise floor, Jy."""
+    fraction: Share = 0.01
+    """Noise in proportion to the amplitude."""
+    a4: Share = 0.018
+    """Variability noise at 4 Gλ, as a share of the flux; 0 for a still source."""
+    u0: Annotated[float, Field(gt=0, le=100)] = 2.0
+    """Where the variability noise turns over, Gλ."""
+    b: Annotated[float, Field(ge=1, le=5)] = 2.5
+    """Its slope on long baselines."""
+    c: Annotated[float, Field(ge=1.5, le=2.5)] = 2.0
+    """Its slope on short baselines."""
+    fit_noise: list[NoiseTerm] = []
+    """Noise terms to fit instead of fix; repeat the flag for several."""
+    runs: Annotated[int, Field(ge=2, le=64)] = 4
+    """Independent runs of each surrogate."""
+    steps: Annotated[int, Field(ge=100, le=10_000_000)] = 40_000
+    """Give up after this many steps of each run. More can be added later."""
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+
+    @property
+    def surrogates(self) -> list[str]:
+        return ["thick", "thin"] if self.surrogate == "both" else [self.surrogate]
