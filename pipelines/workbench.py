@@ -6,19 +6,25 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from pipelines.cnn.jobs import ImportSpec, ScoreSpec, TrainSpec
+from pipelines.cnn.models import pin_run
+from pipelines.cnn.scores import flipped
 from pipelines.errors import UserError
+from pipelines.exports import project_table
 from pipelines.images.image import Image
 from pipelines.jobs.launch import complete
+from pipelines.jobs.runs import Run
 from pipelines.labels.database import migrate
 from pipelines.labels.decisions import check_name
 from pipelines.labels.exporting import export_labels
 from pipelines.labels.importing import Imported, import_labels
 from pipelines.library.catalog import load_image, problems
 from pipelines.library.indexing import IndexSpec, indexed
-from pipelines.library.series import as_dataset, list_series, series_rows
+from pipelines.library.series import as_dataset, list_series
 from pipelines.library.sources import add_sources
 from pipelines.project.folder import SETTINGS, Project
 from pipelines.project.settings import Settings, write_settings
+from pipelines.timeseries.movie import movie_rows
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -53,8 +59,38 @@ class Workbench(Project):
         return list_series(indexed(self))
 
     def series(self, name: str | None = None) -> "xr.Dataset":
-        """A series' observables over time; by default the longest."""
-        return as_dataset(series_rows(indexed(self), name))
+        """A series' observables, scores and labels over time; by default the longest."""
+        indexed(self)
+        return as_dataset(movie_rows(self, name))
+
+    def table(self, name: str, **options: object) -> pd.DataFrame:
+        """One of the tables of `fee export`, such as scores or events."""
+        indexed(self)
+        return project_table(self, name, **options)
+
+    def train(self, **options: Any) -> Run:
+        """Train and score. The options are those of `fee train`."""
+        return complete(self, TrainSpec(**options))
+
+    def score(self, **options: Any) -> Run:
+        return complete(self, ScoreSpec(**options))
+
+    def pin(self, run: str | None) -> None:
+        """Make a run the active one; None goes back to the newest."""
+        pin_run(self, run)
+
+    def flipped(self, first: str, second: str) -> pd.DataFrame:
+        """The images whose consensus differs between two runs."""
+        indexed(self)
+        return flipped(self, first, second)
+
+    def export_model(self, path: str | Path, *, run: str | None = None) -> None:
+        from pipelines.cnn.sharing import export_ensemble
+
+        export_ensemble(self, Path(path), run)
+
+    def import_model(self, *files: str | Path) -> Run:
+        return complete(self, ImportSpec(files=list(map(Path, files))))
 
     def labels(self, *, history: bool = False) -> pd.DataFrame:
         """The decisions in force."""

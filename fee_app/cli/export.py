@@ -1,13 +1,24 @@
 """fee export."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 import pipelines
-from fee_app.cli.output import Output, emit, progress_bar
+from fee_app.cli.output import Output, emit, progress_bar, say
+from pipelines.timeseries.movie import EventRule
 
 
 def export(
-    project: Path, table: str, /, *, run: str | None = None, series: str | None = None, output: Output = None
+    project: Path,
+    table: str,
+    /,
+    *,
+    run: str | None = None,
+    series: str | None = None,
+    rule: Annotated[EventRule | None, Parameter(name="*")] = None,
+    output: Output = None,
 ) -> None:
     """Write one of a project's tables.
 
@@ -16,16 +27,19 @@ def export(
     Parameters
     ----------
     table
-        catalog, problems, models, scores, series, events, rotation, labels, agreement, queues, people or jobs.
+        catalog, problems, models, scores, runs, incidence, series, events, rotation, labels, agreement, against-cnn,
+        queues, people or jobs.
     run
         The training run whose scores to use. By default, the active one.
     series
         A series' name, as `models` lists it.
     """
-    from pipelines.exports import project_table
     from pipelines.library.indexing import indexed
 
     opened = pipelines.open_project(project)
     with progress_bar() as progress:
         indexed(opened, progress)
-    emit(project_table(opened, table, run=run, series=series), output)
+    found = opened.table(table, run=run, series=series, rule=rule)
+    emit(found, output)
+    if message := found.attrs.get("message"):
+        say(message)

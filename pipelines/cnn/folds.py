@@ -5,6 +5,7 @@ import pandas as pd
 
 from pipelines.cnn.recipes import FOLDS
 from pipelines.errors import UserError
+from pipelines.labels.queues import BY_SCORE, list_queues
 from pipelines.labels.resolution import view_labels
 from pipelines.library.catalog import catalog
 from pipelines.project.folder import Project
@@ -15,15 +16,31 @@ KEPT = ["path", "frame", "image_id", "theta_g", "view", "snapshot", "simulation"
 
 
 def training_table(project: Project, trainers: list[str] | None, seed: int) -> pd.DataFrame:
-    """One row an image that trains, with `fee`, `rater`, `queue`, `field` (M), `block`, `event`, `weight` and `fold`."""
-    table = catalog(project)
-    table = table[table["reference"]].join(view_labels(project, trainers)[["fee", "rater", "queue"]], on="view")
-    table = table.dropna(subset="fee").sort_values(["image_id", "path"]).drop_duplicates("image_id")
-    rows = table[[*KEPT, "fee", "rater", "queue"]].assign(
-        field=table[["fov_x", "fov_y"]].max(axis=1) / table["theta_g"], block=blocks(table), event=_events(table)
+    """One row an image that trains, with its `fee`, `rater`, `block`, `event`, `weight` and `fold`.
+
+    `field` is its size in M, and `picked` says whether an earlier run's scores chose it for labelling.
+    """
+    table, queues = labelled_images(project, trainers), list_queues(project)
+    rows = table[[*KEPT, "fee", "rater"]].assign(
+        field=field_of(table),
+        picked=table["queue"].isin(queues.loc[queues["name"].isin(BY_SCORE.values()), "queue"]),
+        block=blocks(table),
+        event=_events(table),
     )
     _check(rows)
     return rows.assign(weight=weights(rows), fold=assign_folds(rows, seed)).reset_index(drop=True)
+
+
+def labelled_images(project: Project, trainers: list[str] | None) -> pd.DataFrame:
+    """The reference images of views labelled FEE or non-FEE; copies count once."""
+    table = catalog(project)
+    table = table[table["reference"]].join(view_labels(project, trainers)[["fee", "rater", "queue"]], on="view")
+    return table.dropna(subset="fee").sort_values(["image_id", "path"]).drop_duplicates("image_id")
+
+
+def field_of(table: pd.DataFrame) -> pd.Series:
+    """The longer side of each image in M, where its file tells."""
+    return np.fmax(table["fov_x"], table["fov_y"]) / table["theta_g"]
 
 
 def blocks(table: pd.DataFrame) -> pd.Series:

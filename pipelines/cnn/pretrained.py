@@ -1,10 +1,13 @@
 """The ImageNet weights that the paper starts from."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipelines.errors import UserError
+from pipelines.files import atomic
+from pipelines.project.folder import Project
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -34,14 +37,22 @@ def weights_file() -> Path:
         raise UserError(MISSING) from error
 
 
-def imagenet(path: Path | None = None) -> dict[str, "Tensor"]:
+def project_weights(project: Project) -> Path:
+    """A copy in the project, so that its jobs can run on nodes without a network."""
+    path = project.cache / "imagenet.safetensors"
+    if not path.exists():
+        with atomic(path) as draft:
+            shutil.copyfile(weights_file(), draft)
+    return path
+
+
+def imagenet(path: Path) -> dict[str, "Tensor"]:
     """The backbone's tensors, with the first convolution averaged to one channel."""
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
-    path = path or weights_file()
     try:
         tensors = {name: tensor for name, tensor in load_file(path).items() if not name.startswith("fc.")}
         return tensors | {"conv1.weight": tensors["conv1.weight"].mean(1, keepdim=True)}
     except (SafetensorError, KeyError) as error:
-        raise UserError(f"{path} is not {REPOSITORY}'s {FILE}. Fetch it again.") from error
+        raise UserError(f"{path} is not {REPOSITORY}'s {FILE}. Delete it, and fetch it again.") from error

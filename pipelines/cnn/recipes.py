@@ -28,6 +28,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     design: Design
+    span: float | None = None  # M: what the network sees of a field of known size; otherwise, `design.zoom` of it
     epochs: int
     batch: int
     rate: float
@@ -36,10 +37,16 @@ class Recipe(BaseModel):
     exhaustive: bool = False  # every orientation of every image in an epoch, at a fixed rate; the best epoch is kept
     draws: tuple[int, int] = (1, 1)  # otherwise, the least and most images drawn in an epoch
 
+    def design_for(self, field: float | None) -> Design:
+        """For training images that are `field` M across."""
+        zoom = min(1, round(self.span / field, 3)) if field and self.span else self.design.zoom
+        return self.design.model_copy(update={"field": field, "zoom": zoom})
+
 
 RECIPES: dict[RecipeName, Recipe] = {
     "quick": Recipe(
-        design=Design(pixels=96, zoom=0.45, layers=3, head="probe"),
+        design=Design(pixels=64, zoom=0.45, layers=3, head="probe"),
+        span=16,
         epochs=12,
         batch=128,
         rate=3e-3,
@@ -49,6 +56,7 @@ RECIPES: dict[RecipeName, Recipe] = {
     ),
     "standard": Recipe(
         design=Design(pixels=96, zoom=0.55, layers=3, head="linear"),
+        span=22,
         epochs=24,
         batch=32,
         rate=1e-3,

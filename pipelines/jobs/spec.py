@@ -15,6 +15,10 @@ JOBS = {
     "train": "pipelines.cnn.jobs:TrainSpec",
     "practice": "pipelines.demo:PracticeSpec",
     "score": "pipelines.cnn.jobs:ScoreSpec",
+    "import": "pipelines.cnn.jobs:ImportSpec",
+    "detectability": "pipelines.signatures.jobs:DetectabilitySpec",
+    "fit": "pipelines.fitting.jobs:FitSpec",
+    "campaign": "pipelines.calibration.campaign:CampaignSpec",
 }
 
 

@@ -13,6 +13,10 @@ from pipelines.library.catalog import among, catalog, catalog_version, locate
 from pipelines.project.folder import Project
 
 UNLABELLED = "unlabelled"
+BY_SCORE = {
+    "uncertain": "Most uncertain and varied",
+    "errors": "Likely label errors",
+}  # names of queues that scores pick
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
+from pipelines.cnn.recipes import MEMBERS
 from pipelines.cnn.scores import scores
 from pipelines.errors import UserError
 from pipelines.labels.people import Person
-from pipelines.labels.queues import create_queue
+from pipelines.labels.queues import BY_SCORE, create_queue
 from pipelines.labels.resolution import RULINGS, answers, labelled_catalog, located
 from pipelines.library.catalog import among
 from pipelines.library.series import series_rows
@@ -20,14 +21,13 @@ Strategy = Literal["random", "stratified", "uncertain", "errors", "later", "labe
 NAMES: dict[Strategy, str] = {
     "random": "Random",
     "stratified": "Stratified by simulation",
-    "uncertain": "Most uncertain and varied",
-    "errors": "Likely label errors",
+    "uncertain": BY_SCORE["uncertain"],
+    "errors": BY_SCORE["errors"],
     "later": "Later and unsure",
     "labelled": "Labelled images",
     "movie": "Movie frames",
     "disagreements": "Disagreements to rule on",
 }
-MEMBERS = [f"member_{number}" for number in range(1, 6)]
 
 
 class QueueSpec(BaseModel):

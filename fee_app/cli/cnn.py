@@ -1,0 +1,98 @@
+"""fee train, score and model."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+import pipelines
+from fee_app.cli.jobs import Detach, run_job
+from fee_app.cli.output import Flag, Output, Scheduler, emit, say
+from pipelines.cnn.jobs import ImportSpec, ScoreSpec, TrainSpec
+
+model = App(
+    name="model",
+    help="List, compare, pin, export and import trained ensembles.\n\nExample: `fee model list my-project`",
+)
+
+
+def train(
+    project: Path,
+    /,
+    *,
+    spec: Annotated[TrainSpec | None, Parameter(name="*")] = None,
+    detach: Detach = False,
+    prepare: Flag = False,
+) -> None:
+    """Train five folds on the labels, and score the library.
+
+    Example: `fee train my-project --recipe quick`
+
+    Parameters
+    ----------
+    prepare
+        Only freeze the labels and fetch the weights. `fee jobs PROJECT resume RUN` then needs no network.
+    """
+    from pipelines.jobs import launch
+
+    opened = pipelines.open_project(project)
+    if prepare:
+        say(f"Prepared. On any node: fee jobs {project} resume {launch.prepare(opened, spec or TrainSpec()).id}")
+    else:
+        run_job(opened, spec or TrainSpec(), detach=detach)
+
+
+def score(
+    project: Path, /, *, spec: Annotated[ScoreSpec | None, Parameter(name="*")] = None, detach: Detach = False
+) -> None:
+    """Score the images that a run has not scored yet.
+
+    Example: `fee score my-project --run 7`
+    """
+    run_job(pipelines.open_project(project), spec or ScoreSpec(), detach=detach)
+
+
+@model.command(name="list")
+def list_(project: Path, /, *, output: Output = None) -> None:
+    """List the ensembles with their out-of-fold statistics.
+
+    Example: `fee model list my-project`
+    """
+    emit(pipelines.open_project(project).table("runs"), output)
+
+
+@model.command
+def compare(project: Path, first: str, second: str, /, *, output: Output = None) -> None:
+    """List the images whose consensus differs between two runs.
+
+    Example: `fee model compare my-project 3 7`
+    """
+    table = pipelines.open_project(project).flipped(first, second)
+    emit(table[["path", "frame", "image_id", "before", "after", "now"]], output)
+
+
+@model.command
+def pin(project: Path, run: str | None = None, /) -> None:
+    """Make a run the active one; with no run, go back to the newest.
+
+    Example: `fee model pin my-project 3`
+    """
+    pipelines.open_project(project).pin(run)
+
+
+@model.command
+def export(project: Path, file: Path, /, *, run: str | None = None) -> None:
+    """Write an ensemble and its preprocessing as one file.
+
+    Example: `fee model export my-project detector.safetensors`
+    """
+    pipelines.open_project(project).export_model(file, run=run)
+
+
+@model.command(name="import")
+def import_(project: Path, /, *files: Path, scheduler: Scheduler = None, detach: Detach = False) -> None:
+    """Bring in an exported ensemble, or five .pth state dicts of the paper's network, and score with it.
+
+    Example: `fee model import my-project fold0.pth fold1.pth fold2.pth fold3.pth fold4.pth`
+    """
+    run_job(pipelines.open_project(project), ImportSpec(files=list(files), scheduler=scheduler), detach=detach)
