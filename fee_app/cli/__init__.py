@@ -24,9 +24,16 @@ COMMANDS = {
     "export": ("export:export", "Write the catalog, scores, events and other tables."),
     "jobs": ("jobs:jobs", "List, cancel and resume jobs, and print their logs."),
     "simulate": ("simulate:simulate", "Write a synthetic practice library with known eruptions."),
+    "report": ("signatures:report", "Write every figure and table that the project's data allow."),
     "measure": ("measure:measure", "Measure the observables of image files."),
     "events": ("events:events", "Find the events in a series of 0/1 labels."),
-    "riaf": ("riaf:app", "Ray-trace a radiatively inefficient accretion flow."),
+    "signatures": ("signatures:signatures", "Fit a forest and logistic curves to a table of features."),
+    "riaf": ("riaf:app", "Ray-trace radiatively inefficient accretion flows, and train their surrogate."),
+    "observe": ("fitting:observe", "Make a mock observation of an image or a movie."),
+    "fit": ("fitting:fit", "Fit a RIAF to visibilities."),
+    "campaign": ("calibration:campaign", "Mock-observe and fit many known sources, and calibrate."),
+    "calibrate": ("calibration:calibrate", "Turn a set of fits with known truths into systematic errors."),
+    "apply": ("calibration:apply", "Give a fit's raw and calibrated intervals."),
 }
 
 

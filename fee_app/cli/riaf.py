@@ -1,13 +1,14 @@
 """`fee riaf`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from fee_app.cli.output import say
+from fee_app.cli.output import Flag, Output, Scheduler, emit, progress_bar, say
+from pipelines.errors import UserError
 
-app = App(name="riaf", help="Ray-trace a radiatively inefficient accretion flow.")
+app = App(name="riaf", help="Ray-trace RIAFs, and train their surrogate.\n\nExample: `fee riaf library riafs`")
 
 
 @app.command
@@ -30,6 +31,8 @@ def image(
     pixels: int = 128,
     supersample: int | None = None,
     step: float = 1.0,
+    smooth: Flag = False,
+    surrogate: Literal["thick", "thin"] | None = None,
 ) -> None:
     """Ray-trace one Stokes I image. The gas's angular momentum projects north.
 
@@ -72,10 +75,17 @@ def image(
         are 0.15 GM/c² apart.
     step
         Scales the spacing of points along rays, 0.02 to 2.
+    smooth
+        Follow the photon ring with rays, for visibilities right to 0.03%. Pixels beside edges may be slightly negative.
+    surrogate
+        Take the image from ALINet instead, on its own grid of 128 pixels and 60 GM/c².
     """
+    import numpy as np
+
     from pipelines.images.writers import writer_for
     from pipelines.kerr.riaf import Camera, Riaf
     from pipelines.kerr.tracer import trace
+    from pipelines.riaf.space import FLUXES
 
     write = writer_for(output)
     flow = Riaf(
@@ -87,9 +97,81 @@ def image(
         infall=infall,
         temperature=temperature,
     )
-    camera = Camera(
-        mass=mass, distance=distance, frequency=frequency, fov=fov, pixels=pixels, supersample=supersample, step=step
-    )
+    grid = {"fov": fov, "pixels": pixels, "supersample": supersample, "step": step, "smooth": smooth}
+    camera = Camera(mass=mass, distance=distance, frequency=frequency, **grid)  # type: ignore[arg-type]
+    if surrogate:
+        from pipelines.riaf import surrogate as surrogates
+
+        if (camera, density, temperature, infall) != (Camera(), None, None, 0.05):
+            raise UserError("A surrogate takes only the five parameters and --flux. Drop the others, or --surrogate.")
+        point = np.array([spin, np.cos(np.radians(inclination)), height, nonthermal, keplerian])
+        image = surrogates.surrogate(surrogate).image(point, flux=flux or FLUXES[surrogate])
+        write(image, output, description=f"Synthetic: the {surrogate} surrogate's image of {flow}")
+        return
     traced, n0 = trace(flow, camera, density=density, flux=flux)
     write(traced, output, description=f"Synthetic: {flow} at n0 = {n0:.6g} per cm3")
     say(f"Wrote {output}: {traced.i.sum():.4g} Jy at n0 = {n0:.4g} per cm³ and T0 = {flow.scales()[0]:.4g} K.")
+
+
+@app.command
+def library(folder: Path, /, *, count: int = 10_240, seed: int = 0, scheduler: Scheduler = None) -> None:
+    """Trace the thick (2.4 Jy) and thin (0.1 Jy) libraries, 131 kB a point. Run it again to finish or extend them.
+
+    Example: `fee riaf library riafs --count 10240`
+    """
+    from pipelines.riaf.library import trace_library
+
+    with progress_bar() as progress:
+        unreached = trace_library(folder, count=count, seed=seed, scheduler=scheduler, progress=progress)
+    if len(unreached):
+        emit(unreached, None)
+    say(f"Traced {folder}. The flux could not be reached at {len(unreached)} point(s).")
+
+
+@app.command
+def train(
+    folder: Path,
+    /,
+    *,
+    depth: Literal["thick", "thin"],
+    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    steps: int = 8000,
+    seed: int = 0,
+) -> None:
+    """Train the autoencoder and the inverse network on a traced library.
+
+    Example: `fee riaf train riafs --depth thick -o thick.safetensors`
+    """
+    from pipelines.riaf.alinet import train_surrogate
+
+    with progress_bar() as progress:
+        train_surrogate(folder, depth, output, steps=steps, seed=seed, progress=progress)
+    say(f"Wrote {output}. Next: fee riaf check {output} --depth {depth}")
+
+
+@app.command
+def check(
+    surrogate: str, /, *, depth: Literal["thick", "thin"], count: int = 400, seed: int = 1, output: Output = None
+) -> None:
+    """Measure a surrogate's visibility errors, and its encoder's, on freshly traced images.
+
+    Example: `fee riaf check thick --depth thick`
+    """
+    from pipelines.riaf import surrogate as surrogates
+    from pipelines.riaf.validation import validate
+
+    emit(validate(surrogates.surrogate(surrogate), depth, count=count, seed=seed), output)
+
+
+@app.command
+def read(file: Path, /, *, surrogate: str = "thick", output: Output = None) -> None:
+    """Read the five parameters from an image with the encoder. It must be on the grid of `fee riaf image`.
+
+    Example: `fee riaf read riaf.fits --surrogate thick`
+    """
+    import pandas as pd
+
+    from pipelines.images.readers import read_image
+    from pipelines.riaf import surrogate as surrogates
+
+    emit(pd.DataFrame([surrogates.surrogate(surrogate).read_image(read_image(file))]), output)

@@ -57,9 +57,9 @@ RECIPES: dict[RecipeName, Recipe] = {
     "standard": Recipe(
         design=Design(pixels=96, zoom=0.55, layers=3, head="linear"),
         span=22,
-        epochs=24,
+        epochs=20,
         batch=32,
-        rate=1e-3,
+        rate=5e-4,
         decay=0.02,
         dropout=0.2,
         draws=(448, 4000),

@@ -17,7 +17,7 @@ from pipelines.riaf.basis import Singles
 Complexes = NDArray[np.complex64]
 F = np.float32
 
-MOST_STEPS = 12
+MOST_STEPS = 9
 SETTLED = 0.03  # the gain in ln L of a block's last step
 
 

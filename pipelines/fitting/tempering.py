@@ -32,10 +32,13 @@ class Ladder:
     widths: Floats  # of slices, in standard deviations
     shapes: list[Shape]
     heading: Floats  # of the replica at each level: 0 until it has been to the prior, then UP, and DOWN from the top
+    steps: int = 0  # ever taken
     rounds: int = 0  # of tuning, done; after the last, nothing adapts
     trips: int = 0  # round trips since then
     rejections: Floats = field(default_factory=_nothing)  # of each pair's swaps, lately
-    draws: Floats = field(default_factory=_nothing)  # [step, dimension] of the posterior, since tuning ended
+    draws: Floats = field(
+        default_factory=_nothing
+    )  # [step, dimension] of the posterior: since tuning, or in its last round
     energies: Floats = field(default_factory=_nothing)  # [step, level] ln L
 
     @property
@@ -60,7 +63,8 @@ class Ladder:
         arrays = load_file(path)
         levels = range(len(arrays["betas"]))
         shapes = [Shape(*(arrays.pop(f"{name} {level}") for name in Shape._fields)) for level in levels]
-        return cls(rounds=arrays.pop("rounds").item(), trips=arrays.pop("trips").item(), shapes=shapes, **arrays)
+        counts = {name: arrays.pop(name).item() for name in ("steps", "rounds", "trips")}
+        return cls(shapes=shapes, **counts, **arrays)
 
 
 def start(target: Target, rng: np.random.Generator) -> Ladder:
@@ -87,7 +91,7 @@ def advance(target: Target, ladder: Ladder, steps: int, rng: np.random.Generator
     jumps[:, 0] = rng.random(jumps[:, 0].shape)
     landings = np.stack([s.density(np.nan_to_num(jumps[:, n])) for n, s in enumerate(ladder.shapes)], axis=1)
     directions = np.stack([_directions(shape, steps * SLICES, rng) for shape in ladder.shapes], axis=1)
-    counts = np.ones((len(ladder.betas), 2))
+    counts, ladder.steps = np.ones((len(ladder.betas), 2)), ladder.steps + steps
     for step in range(steps):
         _jump(target, ladder, jumps[step], landings[step], rng)
         for along in directions[SLICES * step : SLICES * (step + 1)] * ladder.widths[:, None]:
@@ -143,6 +147,8 @@ def _retune(target: Target, ladder: Ladder, places: Floats, counts: Floats) -> L
         widths=widths[nearest],
         shapes=[shape_of(draws, target.periodic) for draws in pooled],
         heading=np.zeros(levels),
+        steps=ladder.steps,
         rounds=ladder.rounds + 1,
+        draws=places[:, -1] if ladder.rounds + 1 < len(ROUNDS) else _nothing(),
         rejections=np.full(levels - 1, barrier[-1] / (levels - 1)),
     )

@@ -6,13 +6,13 @@ import pandas as pd
 
 from pipelines.errors import UserError, unknown
 from pipelines.images.quantities import OBSERVABLES
+from pipelines.timeseries.cadence import HOLE, sampling
 
 if TYPE_CHECKING:
     import xarray as xr
 
 MODEL = ["simulation", "state", "spin", "inclination", "r_high", "frequency", "electrons", "clock_name"]
 UNITS = {"time": "t_g", "hours": "h", "step": "", "frame": ""}
-HOLE = 1.5  # median cadences
 
 
 def list_series(table: pd.DataFrame) -> pd.DataFrame:
@@ -43,6 +43,13 @@ def series_rows(table: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
     if rows.empty:
         raise unknown("series", name, list_series(table).index[:20].map(repr))
     return rows.drop_duplicates("snapshot")
+
+
+def longest_stretch(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of a series' rows, the most that follow each other without a hole."""
+    series = sampling(rows["clock"])
+    first, stop = max(series.bounds(), key=lambda bound: bound[1] - bound[0], default=(0, len(series.rows)))
+    return rows.iloc[series.rows[first:stop]]
 
 
 def as_dataset(rows: pd.DataFrame) -> "xr.Dataset":

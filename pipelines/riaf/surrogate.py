@@ -12,7 +12,7 @@ from safetensors.numpy import load
 from pipelines.errors import UserError
 from pipelines.images.image import Header, Image
 from pipelines.kerr import units
-from pipelines.riaf.basis import Singles, coefficients
+from pipelines.riaf.basis import Singles, coefficients, weighted
 from pipelines.riaf.space import FLUXES, HIGH, LOW, PIXEL, RANGES, THETA_G, Floats, features
 
 
@@ -58,6 +58,16 @@ class Surrogate:
         seen = coefficients(images / images.sum(axis=(1, 2), keepdims=True), self.mean, self.basis)
         unit = self._run("reader", np.split(self._run("encoder", seen), 2, axis=1)[0])
         return np.clip((unit * (HIGH - LOW) + LOW + HIGH) / 2, LOW, HIGH)
+
+    def read_image(self, image: Image) -> dict[str, float]:
+        """Of the image and its mirror, the encoder reads the one whose parameters give it back more closely."""
+        if image.i.shape != self.mean.shape or not np.allclose(image.pixel_size or 0, PIXEL, rtol=0.01):
+            raise UserError(f"The encoder reads images of {len(self.mean)} pixels of {PIXEL:.3f} μas. Trace one so.")
+        pixels = np.nan_to_num(image.i).astype(np.float32)
+        points = self.read(np.stack([pixels, pixels[::-1]]))
+        points[:, 1] = abs(points[:, 1]) * [1, -1]
+        misses = np.square(weighted(self.images(points) - pixels / pixels.sum())).sum(axis=1)
+        return dict(zip(RANGES, points[misses.argmin()].tolist(), strict=True))
 
     def _run(self, network: str, x: Singles) -> Singles:
         layer = 0

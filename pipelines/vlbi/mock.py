@@ -53,7 +53,7 @@ def observe(
     frames = [images] if isinstance(images, Image) else list(images)
     check_series(frames)
     rows = like or coverage()
-    if is_normalised(rows):
+    if like and is_normalised(like):
         rows = replace(rows, sigma=rows.sigma * SGRA_FLUX)
     screen_rng, gain_rng, noise_rng = np.random.default_rng(options.seed).spawn(3)
     flux = float(np.mean([frame.i.sum(dtype=float) for frame in frames]))
@@ -79,6 +79,14 @@ def observe(
     return replace(rows, visibility=values, name="mock", mock=mock)
 
 
+def true_image(images: Sequence[Image], options: MockOptions) -> Image:
+    """The mean of what was observed, at the mock's angular scale and before it was turned."""
+    zoom = options.theta_g / images[0].header.theta_g if options.theta_g and images[0].header.theta_g else 1.0
+    width, height = np.multiply(images[0].pixel_size or 0, zoom)
+    mean = np.nan_to_num(np.mean([image.i for image in images], axis=0))
+    return Image(i=mean, pixel_size=(width, height), header=images[0].header)
+
+
 def _sample(
     frames: list[Image], rows: Observation, options: MockOptions, rng: np.random.Generator
 ) -> tuple[np.ndarray, list[str]]:
@@ -86,12 +94,12 @@ def _sample(
     header, notes = frames[0].header, []
     if options.theta_g and not header.theta_g:
         raise UserError("The image does not give its own GM/c²D, so it cannot be rescaled. Observe it without theta-g.")
-    zoom = options.theta_g / header.theta_g if options.theta_g and header.theta_g else 1.0
-    width, height = np.multiply(frames[0].pixel_size or 0, zoom)
+    mean = true_image(frames if options.mean else frames[:1], options)
+    width, height = mean.pixel_size or (0, 0)
     if header.frequency and abs(header.frequency / rows.frequency - 1) > 0.05:
         notes.append(f"The image is for {header.frequency:g} GHz, and was observed at {rows.frequency:.0f} GHz.")
     if options.mean or len(frames) == 1:
-        planes, place = [sum(frame.i.astype(float) for frame in frames) / len(frames)], np.zeros(len(rows))
+        planes, place = [mean.i], np.zeros(len(rows))
     else:
         hours = frame_hours(frames, options.theta_g)
         planes, place = [frames[index].i for index in np.argsort(hours)], playhead(np.sort(hours), rows.time)

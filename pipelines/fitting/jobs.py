@@ -1,0 +1,86 @@
+"""A fit as a project's job, on files or on a mock of the library's images."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+import pandas as pd
+
+from pipelines.errors import UserError
+from pipelines.fitting.options import FitOptions
+from pipelines.images.image import Image
+from pipelines.jobs.progress import Progress
+from pipelines.jobs.runs import Run, list_runs
+from pipelines.jobs.spec import JobSpec
+from pipelines.library.catalog import catalog, load_image
+from pipelines.library.series import longest_stretch, series_rows
+from pipelines.project.folder import Project
+from pipelines.vlbi.mock import MockOptions, observe
+
+POSTERIOR, TRUTH, CHECKPOINTS = "posterior.nc", "truth.fits", "checkpoints"
+MOST_FRAMES = 600  # of a movie in a mock
+
+
+class FitSpec(JobSpec):
+    kind: ClassVar[str] = "fit"
+
+    observations: list[Path] = []
+    """uvfits or CSV files; for a mock, at most one, whose coverage it takes."""
+    item: str | None = None
+    """A library image to mock-observe."""
+    series: str | None = None
+    """A library movie to mock-observe."""
+    mock: MockOptions = MockOptions()
+    options: FitOptions = FitOptions()
+    scheduler: str | None = None
+
+    def freeze(self, project: Project, run: Run) -> None:
+        from pipelines.fitting.data import prepare
+        from pipelines.images.writers import write_fits
+        from pipelines.vlbi.mock import true_image
+        from pipelines.vlbi.reading import read_observation
+        from pipelines.vlbi.uvfits import write_uvfits
+
+        (folder := run.folder / "observations").mkdir()
+        if self.item or self.series:
+            like = read_observation(self.observations[0]) if self.observations else None
+            images = library_images(project, item=self.item, series=self.series)
+            write_uvfits(observe(images, self.mock, like=like), folder / "mock.uvfits")
+            write_fits(true_image(images, self.mock), run.folder / TRUTH)
+        else:
+            for number, path in enumerate(self.observations):
+                read_observation(path)
+                shutil.copyfile(path, folder / (path.name if len(self.observations) == 1 else f"{number}-{path.name}"))
+        prepare(sorted(folder.iterdir()), self.options)
+
+    def execute(self, project: Project, run: Run, progress: Progress) -> str:
+        from pipelines.fitting.fit import fit
+        from pipelines.fitting.posterior import verdict, write_posterior
+
+        files = sorted((run.folder / "observations").iterdir())
+        tree = fit(
+            files, self.options, checkpoints=run.folder / CHECKPOINTS, scheduler=self.scheduler, progress=progress
+        )
+        write_posterior(tree, run.folder / POSTERIOR)
+        return " ".join(verdict(tree))
+
+
+def library_images(project: Project, *, item: str | None = None, series: str | None = None) -> list[Image]:
+    """One image, or the start of a series' longest unbroken stretch."""
+    table = catalog(project)
+    if series is None and item not in table.index:
+        raise UserError("That image is not in the library now. Choose another.")
+    rows = table.loc[[item]] if series is None else longest_stretch(series_rows(table, series)).head(MOST_FRAMES)
+    places = rows[["path", "frame", "image_id"]].itertuples(index=False)
+    images = [load_image(*place, intensity_only=True) for place in places]
+    # A name pattern may know what the header does not.
+    known = rows[["spin", "inclination", "time", "theta_g"]].to_dict("records")
+    return [
+        replace(image, header=replace(image.header, **{str(name): x for name, x in values.items() if pd.notna(x)}))
+        for image, values in zip(images, known, strict=True)
+    ]
+
+
+def fits(project: Project) -> list[Run]:
+    return list_runs(project, FitSpec.kind)
