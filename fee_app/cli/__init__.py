@@ -5,7 +5,7 @@ import sys
 
 from cyclopts import App, CycloptsError, Parameter
 
-from pipelines.errors import UserError
+from pipelines.errors import UserError, describe
 
 COMMANDS = {
     "demo": ("serving:demo", "Make a demo project and open it in the browser."),
@@ -57,6 +57,13 @@ def main(arguments: list[str] | None = None) -> int:
         build(arguments[:1])(arguments, exit_on_error=False, print_error=False)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except ValueError as error:
+        from pydantic import ValidationError  # Not at the top, for the sake of `fee --help`.
+
+        if not isinstance(error, ValidationError):
+            raise
+        print(f"fee: {describe(error)}", file=sys.stderr)
+        return 2
     except (UserError, CycloptsError, OSError) as error:
         print(f"fee: {' '.join(str(error).split())}", file=sys.stderr)
         return 2 if isinstance(error, CycloptsError) else 1

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Output = Annotated[
     Path | None,
-    Parameter(name=["--output", "-o"], help="Write to a .csv, .tsv, .xlsx, .parquet, .json or .nc file instead."),
+    Parameter(name=["--output", "-o"], help="Write to a .csv, .tsv, .xlsx, .parquet, .json, .nc or .tex file instead."),
 ]
 Flag = Annotated[bool, Parameter(negative=())]
 Scheduler = Annotated[str | None, Parameter(help="The address of a Dask scheduler. By default, all local cores.")]

@@ -6,8 +6,9 @@ import pandas as pd
 
 from pipelines.errors import unknown
 from pipelines.files import atomic
+from pipelines.tables.latex import to_latex
 
-FORMATS = (".csv", ".tsv", ".parquet", ".json", ".xlsx", ".nc")
+FORMATS = (".csv", ".tsv", ".parquet", ".json", ".xlsx", ".nc", ".tex")
 # Spreadsheets run a cell that starts with one of these. Apostrophes in front count too, so that `unguard` is exact.
 FORMULA = r"'*[=+\-@\t\r]"
 
@@ -46,5 +47,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
                 table.to_json(draft, orient="records", force_ascii=False, double_precision=15)
             case ".xlsx":
                 guard(table).to_excel(draft, index=False, engine="openpyxl")
+            case ".tex":
+                draft.write_text(to_latex(table), encoding="utf-8")
             case ".nc":
                 table.reset_index(drop=True).rename_axis("row").to_xarray().to_netcdf(draft, engine="h5netcdf")

@@ -1,0 +1,1 @@
+"""From fits of known sources to systematic errors: mixtures, coverage, tables and campaigns."""
