@@ -7,14 +7,13 @@ import pandas as pd
 
 from pipelines.errors import UserError, unknown
 from pipelines.library.catalog import catalog
-from pipelines.library.series import list_series
 from pipelines.project.folder import Project
 
 # Each takes the project, and perhaps keyword options.
 TABLES = {
     "catalog": "pipelines.exports:catalog_table",
     "problems": "pipelines.library.catalog:problems",
-    "models": "pipelines.exports:model_table",
+    "models": "pipelines.review.browsing:model_table",
     "scores": "pipelines.cnn.scores:score_table",
     "runs": "pipelines.cnn.metrics:run_table",
     "incidence": "pipelines.cnn.metrics:incidence",
@@ -23,6 +22,8 @@ TABLES = {
     "rotation": "pipelines.timeseries.movie:rotation_table",
     "labels": "pipelines.labels.exporting:export_labels",
     "agreement": "pipelines.review.comparison:agreement_table",
+    "raters": "pipelines.review.comparison:rater_table",
+    "detectability": "pipelines.signatures.jobs:detectability",
     "against-cnn": "pipelines.review.comparison:against_cnn",
     "queues": "pipelines.labels.queues:list_queues",
     "people": "pipelines.review.inviting:people_table",
@@ -43,7 +44,3 @@ def project_table(project: Project, name: str, **options: object) -> pd.DataFram
 
 def catalog_table(project: Project) -> pd.DataFrame:
     return catalog(project).reset_index()
-
-
-def model_table(project: Project) -> pd.DataFrame:
-    return list_series(catalog(project)).reset_index()

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 import pipelines
-from pipelines.calibration.applying import SHIPPED
-from pipelines.calibration.campaign import RESULT, CampaignSpec
+from pipelines.calibration.campaign import CampaignSpec
 from pipelines.calibration.cases import load_set
+from pipelines.calibration.stored import RESULT, SHIPPED
 from pipelines.fitting.options import FitOptions
 from pipelines.images.writers import write_ipole
 from pipelines.jobs.launch import complete, resume

@@ -25,6 +25,8 @@ COMMANDS = {
     "jobs": ("jobs:jobs", "List, cancel and resume jobs, and print their logs."),
     "simulate": ("simulate:simulate", "Write a synthetic practice library with known eruptions."),
     "report": ("signatures:report", "Write every figure and table that the project's data allow."),
+    "film": ("film:film", "Write a range of a movie, beside its plots, as MP4 or GIF."),
+    "detectability": ("signatures:detectability", "Map the resolution and depth that detecting an eruption needs."),
     "measure": ("measure:measure", "Measure the observables of image files."),
     "events": ("events:events", "Find the events in a series of 0/1 labels."),
     "signatures": ("signatures:signatures", "Fit a forest and logistic curves to a table of features."),

@@ -89,7 +89,8 @@ def apply(
     anyway
         Apply it even if it was made for another surrogate.
     """
-    from pipelines.calibration.applying import SHIPPED, apply_calibration
+    from pipelines.calibration.applying import apply_calibration
+    from pipelines.calibration.stored import SHIPPED
     from pipelines.calibration.tables import Calibrator
     from pipelines.fitting.posterior import read_posterior
 

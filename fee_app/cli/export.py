@@ -27,8 +27,8 @@ def export(
     Parameters
     ----------
     table
-        catalog, problems, models, scores, runs, incidence, series, events, rotation, labels, agreement, against-cnn,
-        queues, people or jobs.
+        catalog, problems, models, scores, runs, incidence, series, events, rotation, labels, agreement, raters,
+        against-cnn, detectability, queues, people or jobs.
     run
         The training run whose scores to use. By default, the active one.
     series

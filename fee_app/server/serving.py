@@ -24,6 +24,7 @@ from fee_app.server.gate import guard
 from fee_app.server.hub import Hub
 from fee_app.server.jobs import Alive, Job, Jobs
 from fee_app.server.labelling import Decisions, Guidelines, Help, Queues
+from fee_app.server.pictures import About, Attention, Thumbnail
 from pipelines.errors import UserError
 from pipelines.labels.people import sign, token_of
 from pipelines.project.folder import Project
@@ -34,6 +35,9 @@ ROUTES = {
     r"/api/queue": Queues,
     r"/api/decisions": Decisions,
     r"/api/help/(score|related|labels)": Help,
+    r"/api/help/about": About,
+    r"/api/help/attention": Attention,
+    r"/api/thumbnail": Thumbnail,
     r"/api/guideline": Guidelines,
     r"/api/jobs": Jobs,
     r"/api/jobs/([\w-]+)/(log|cancel|resume)": Job,

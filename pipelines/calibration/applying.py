@@ -1,8 +1,5 @@
 """A fit's intervals, raw and calibrated."""
 
-from importlib.resources import files
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -15,7 +12,6 @@ from pipelines.errors import UserError, unknown
 from pipelines.fitting import posterior
 from pipelines.riaf.space import THETA_G, Floats
 
-SHIPPED = Path(str(files("fee_assets") / "calibration" / "shipped.json"))
 SHOWN = {"ln_flux": "flux", "ln_mass": "theta_g", "spin_magnitude": "spin_magnitude", "spin": "spin"}
 SHOWN |= {"spin_axis": "axis_cone", "spin_vector": "vector_cone"}
 LIMITS = {"spin_magnitude": (0, 1), "spin": (-1, 1), "spin_axis": (0, 1), "spin_vector": (0, 2)}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from pipelines.calibration.stored import RESULT
 from pipelines.errors import UserError
 from pipelines.fitting.options import FitOptions
 from pipelines.jobs.executor import spread
@@ -23,7 +24,6 @@ from pipelines.timeseries.movie import all_series
 from pipelines.vlbi.mock import MockOptions
 from pipelines.vlbi.observation import SGRA_FLUX, SGRA_THETA_G
 
-RESULT = "calibration.json"
 LEAST_FRAMES = 20  # of a movie
 LIKE = "like.uvfits"
 
@@ -48,7 +48,7 @@ class CampaignSpec(JobSpec):
         from pipelines.vlbi.uvfits import write_uvfits
 
         table = indexed(project).dropna(subset=["spin", "inclination", "theta_g"]).reset_index()
-        table = table[table["reference"] & table["simulation"].str.contains(self.match, regex=False)]
+        table = table[table["frequency"].between(200, 260) & table["simulation"].str.contains(self.match, regex=False)]
         filmed = table["series"].isin(_movies(project))
         kinds = {
             "movies": table[filmed].drop_duplicates("series"),
@@ -65,7 +65,9 @@ class CampaignSpec(JobSpec):
             if self.sources in (kind, "both")
         ]
         if not cases:
-            raise UserError(f"The library has no such {self.sources} whose spin, inclination and GM/c²D are known.")
+            raise UserError(
+                f"The library has no such {self.sources} near 230 GHz with a known spin, inclination and GM/c²D."
+            )
         (run.folder / "plan.json").write_text(json.dumps(cases, indent=1), encoding="utf-8")
         if self.like:
             write_uvfits(read_observation(self.like), run.folder / LIKE)

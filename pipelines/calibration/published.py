@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import pandas as pd
 
-from pipelines.calibration.solving import LEVELS
+from pipelines.calibration.quantities import LEVELS
 
 CITATION = (
     "Published values, from “Validation and Calibration of Semi-Analytical Models for the Event Horizon Telescope"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pipelines.riaf.space import Floats
 
+LEVELS = {2: 0.9545, 3: 0.9973}  # γ by its number of σ
 SIX = {
     "ln_flux": "Flux, ln F",
     "ln_mass": "Mass, ln M",

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from pipelines.calibration.mixtures import convolved, densest, log_density
+from pipelines.calibration.quantities import LEVELS
 from pipelines.kerr.compiled import kernel
 from pipelines.riaf.space import Floats
 
-LEVELS = {2: 0.9545, 3: 0.9973}
 RATIO = 1.12  # between the σ at which intervals are computed
 BETWEEN = 8  # steps between those, at which they are interpolated
 BOOTSTRAP = 200

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pipelines.calibration.cases import CalibrationSet, Case, Marginal
-from pipelines.calibration.solving import LEVELS, Solver
+from pipelines.calibration.quantities import LEVELS
+from pipelines.calibration.solving import Solver
 from pipelines.errors import unknown
 from pipelines.kerr.compiled import on_all_cores
 

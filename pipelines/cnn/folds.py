@@ -43,6 +43,11 @@ def field_of(table: pd.DataFrame) -> pd.Series:
     return np.fmax(table["fov_x"], table["fov_y"]) / table["theta_g"]
 
 
+def typical_field(rows: pd.DataFrame) -> float | None:
+    """Of a training table, in M."""
+    return float(f"{rows['field'].median():.3g}") if rows["field"].notna().any() else None
+
+
 def blocks(table: pd.DataFrame) -> pd.Series:
     """What must stay in one fold: a snapshot, with all that lie in the same fixed block of time."""
     clock = table.groupby("snapshot")["clock"].transform("min")

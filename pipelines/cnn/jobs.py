@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from pipelines.cnn.folds import training_table
+from pipelines.cnn.folds import training_table, typical_field
 from pipelines.cnn.models import ABOUT, ENSEMBLE, LABELS, chosen_run
 from pipelines.cnn.pretrained import project_weights
 from pipelines.cnn.recipes import RECIPES, Design, RecipeName
@@ -39,11 +39,10 @@ class TrainSpec(JobSpec):
         rows = training_table(project, self.annotators, self.seed)
         project_weights(project)
         rows.to_parquet(run.folder / LABELS)
-        field = float(f"{rows['field'].median():.3g}") if rows["field"].notna().any() else None
         counts = rows.drop_duplicates("view")["rater"].value_counts()
         origin = "trained on " + " and ".join(f"{count:,} labels of “{name}”" for name, count in counts.items())
         origin += ", with synthetic images" * bool(rows["synthetic"].any())
-        _describe(run, self.recipe, RECIPES[self.recipe].design_for(field), origin)
+        _describe(run, self.recipe, RECIPES[self.recipe].design_for(typical_field(rows)), origin)
 
     def execute(self, project: Project, run: Run, progress: Progress) -> str:
         from pipelines.cnn.crossvalidation import train_ensemble

@@ -89,7 +89,7 @@ class Fold:
                 rate = self.recipe.rate * min(done / 0.08, math.cos(math.pi / 2 * done) ** 2)
                 self.optimizer.param_groups[0]["lr"] = rate
             if self.is_head:
-                batch = self.inputs[rows, turns].float()
+                batch = self.inputs[rows, turns % self.inputs.shape[1]].float()
             else:
                 vary = cropped if self.recipe.exhaustive else jittered
                 batch = vary(oriented(self._images(rows), turns.to(self.device)), torch.default_generator)

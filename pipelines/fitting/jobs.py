@@ -3,9 +3,11 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
+import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from pipelines.errors import UserError
 from pipelines.fitting.options import FitOptions
@@ -16,7 +18,10 @@ from pipelines.jobs.spec import JobSpec
 from pipelines.library.catalog import catalog, load_image
 from pipelines.library.series import longest_stretch, series_rows
 from pipelines.project.folder import Project
-from pipelines.vlbi.mock import MockOptions, observe
+from pipelines.riaf.space import RANGES
+from pipelines.vlbi.mock import MockOptions, observe, true_image
+from pipelines.vlbi.observation import Observation
+from pipelines.vlbi.reading import read_observation
 
 POSTERIOR, TRUTH, CHECKPOINTS = "posterior.nc", "truth.fits", "checkpoints"
 MOST_FRAMES = 600  # of a movie in a mock
@@ -27,6 +32,8 @@ class FitSpec(JobSpec):
 
     observations: list[Path] = []
     """uvfits or CSV files; for a mock, at most one, whose coverage it takes."""
+    riaf: Annotated[list[float], Field(min_length=5, max_length=5)] | None = None
+    """The five parameters of a thick RIAF to mock-observe."""
     item: str | None = None
     """A library image to mock-observe."""
     series: str | None = None
@@ -35,24 +42,34 @@ class FitSpec(JobSpec):
     options: FitOptions = FitOptions()
     scheduler: str | None = None
 
+    def observe(self, project: Project) -> tuple[list[Observation], Image | None]:
+        """The observations, and for a mock the image that is its truth."""
+        from pipelines.riaf.surrogate import surrogate
+
+        given = [read_observation(path) for path in self.observations]
+        if not (self.riaf or self.item or self.series):
+            return given, None
+        if self.riaf:
+            images, truth = [surrogate("thick").image(np.array(self.riaf))], dict(zip(RANGES, self.riaf, strict=True))
+        else:
+            images, truth = library_images(project, item=self.item, series=self.series), {}
+        return [observe(images, self.mock, like=given[0] if given else None, truth=truth)], true_image(
+            images, self.mock
+        )
+
     def freeze(self, project: Project, run: Run) -> None:
         from pipelines.fitting.data import prepare
         from pipelines.images.writers import write_fits
-        from pipelines.vlbi.mock import true_image
-        from pipelines.vlbi.reading import read_observation
         from pipelines.vlbi.uvfits import write_uvfits
 
+        observations, truth = self.observe(project)
+        prepare(observations, self.options)
         (folder := run.folder / "observations").mkdir()
-        if self.item or self.series:
-            like = read_observation(self.observations[0]) if self.observations else None
-            images = library_images(project, item=self.item, series=self.series)
-            write_uvfits(observe(images, self.mock, like=like), folder / "mock.uvfits")
-            write_fits(true_image(images, self.mock), run.folder / TRUTH)
-        else:
-            for number, path in enumerate(self.observations):
-                read_observation(path)
-                shutil.copyfile(path, folder / (path.name if len(self.observations) == 1 else f"{number}-{path.name}"))
-        prepare(sorted(folder.iterdir()), self.options)
+        if truth:
+            write_uvfits(observations[0], folder / "mock.uvfits")
+            write_fits(truth, run.folder / TRUTH)
+        for number, path in enumerate([] if truth else self.observations):
+            shutil.copyfile(path, folder / f"{number}-{path.name}")
 
     def execute(self, project: Project, run: Run, progress: Progress) -> str:
         from pipelines.fitting.fit import fit

@@ -33,7 +33,7 @@ def write_posterior(tree: xr.DataTree, path: Path) -> None:
 def read_posterior(path: str | Path) -> xr.DataTree:
     """Any NetCDF file with ArviZ's `posterior` group."""
     try:
-        with xr.open_datatree(path, engine="h5netcdf", locking=False) as file:
+        with xr.open_datatree(path, engine="h5netcdf", driver_kwds={"locking": False}) as file:
             tree = file.load()
     except (OSError, ValueError) as error:
         raise UserError(f"{path} is missing, or is not a NetCDF posterior. Give a file from `fee fit`.") from error

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from pipelines.cnn.models import chosen_run
-from pipelines.cnn.scores import scores
+from pipelines.cnn.models import active_run, chosen_run, frozen_labels
+from pipelines.cnn.scores import provenance, scores, staleness
 from pipelines.errors import UserError
 from pipelines.images.quantities import OBSERVABLES
 from pipelines.labels.resolution import view_labels
-from pipelines.library.catalog import catalog, catalog_version
+from pipelines.library.catalog import among, catalog, catalog_version
 from pipelines.library.series import list_series, series_rows
 from pipelines.project.folder import Project
 from pipelines.timeseries.cadence import COARSE
@@ -40,6 +40,38 @@ class EventRule(BaseModel):
 
 def all_series(project: Project) -> pd.DataFrame:
     return project.memo("series", catalog_version(project), lambda: list_series(catalog(project)))
+
+
+def default_series(project: Project) -> str | None:
+    """The longest; but one that has scores goes before those that have none."""
+    listed, table = all_series(project), catalog(project)
+    scored = listed.index[listed.index.isin(table.loc[scores(project)["consensus"].notna(), "series"].unique())]
+    return next(iter([*scored[:1], *listed.index[:1]]), None)
+
+
+def companions(project: Project, series: str | None) -> dict[str, str]:
+    """The other series of the same simulation and camera, by what sets each apart."""
+    listed = all_series(project)
+    if series not in listed.index:
+        return {}
+    own = listed.loc[series]
+    same = (listed["simulation"] == own["simulation"]) & (
+        listed["inclination"].fillna(-1) == np.nan_to_num(own["inclination"], nan=-1)
+    )
+    return {name.removeprefix(own["simulation"]).strip(): name for name in listed.index[same] if name != series}
+
+
+def describe_scores(project: Project, rows: pd.DataFrame) -> list[str]:
+    """What a series' bands rest on, and what a reader should beware of."""
+    run, cautions = active_run(project), []
+    if run and (labels := frozen_labels(run)) is not None and rows["out_of_fold"].notna().any():
+        events = labels.loc[among(labels["image_id"], rows["scored_id"]), "event"].nunique()
+        cautions.append(
+            "The networks trained on frames of this series" + (", which holds one labelled eruption" * (events == 1))
+        )
+        cautions[0] += ", so these bands are no test of generalisation."
+    made_up = "Synthetic data. " * bool(rows["synthetic"].any())
+    return [made_up + provenance(project), " ".join([*cautions, staleness(project)]).strip()]
 
 
 def movie_rows(project: Project, series: str | None = None, run: str | None = None) -> pd.DataFrame:

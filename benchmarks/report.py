@@ -1,0 +1,28 @@
+"""What every benchmark uses: timing, and a Markdown table."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+def timed(work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = time.perf_counter) -> float:
+    """The median, in seconds."""
+    times = []
+    for _ in range(repeats):
+        began = clock()
+        work()
+        times.append(clock() - began)
+    return sorted(times)[len(times) // 2]
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Rows are printed as they come."""
+    print(f"| {' | '.join(head)} |\n|{' --- |' * len(head)}", flush=True)
+    for row in rows:
+        print(
+            "| " + " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row) + " |",
+            flush=True,
+        )
+    print()

@@ -1,0 +1,25 @@
+"""The line between a visit and the page around Panel's root: navigation, the address, and messages."""
+
+from collections.abc import Callable
+from typing import Any
+
+import param
+
+from fee_app.components.base import Component
+
+
+class Bridge(Component):
+    script = param.String("bridge.js", constant=True)
+
+    address = param.String(doc="Where the browser has the app, without a query. The browser sets it.")
+    view = param.Dict({}, doc="The page and its settings, for the query.")
+
+    def __init__(self, go: Callable[[dict[str, str]], None]) -> None:
+        super().__init__(width=0, height=0, margin=0)
+        self._go = go
+
+    def say(self, text: str, kind: str = "note") -> None:
+        self._send_msg({"text": text, "kind": kind})
+
+    def _handle_msg(self, data: Any) -> None:
+        self._go({str(name): str(value) for name, value in data.items()})

@@ -1,0 +1,138 @@
+"""The Library page: filters, a gallery, a scatter of any two observables, the models, and what could not be read."""
+
+from typing import Any
+
+import pandas as pd
+from bokeh.events import RangesUpdate, SelectionGeometry
+
+from fee_app.pages import adding
+from fee_app.pages.images import gallery, show_images
+from fee_app.pages.parts import box, button, column, figure_card, guarded, row, select, table_card, text, toolbar, view
+from fee_app.pages.visit import Visit
+from fee_app.plots.clouds import scatter, shade
+from fee_app.plots.style import symbol
+from pipelines.cnn.scores import scores_version
+from pipelines.errors import UserError
+from pipelines.images.quantities import OBSERVABLES
+from pipelines.labels import resolution
+from pipelines.library.catalog import catalog, catalog_version, problems
+from pipelines.review.browsing import FLAGS, Filters, filtered, model_table
+
+AXES = {symbol(name): name for name in [*OBSERVABLES, "time", "spin", "probability"]}
+MODELS = {"series": "Model", "frames": "Images", "start": "From", "end": "To", "cadence": "Cadence", "gaps": "Gaps"}
+MODELS |= {"fee": "FEE", "non_fee": "non-FEE", "synthetic": "Synthetic"}
+TITLES = {
+    "simulation": "Simulation",
+    "state": "State",
+    "r_high": "R high",
+    "frequency": "GHz",
+    "electrons": "Electrons",
+}
+
+
+def build(visit: Visit) -> Any:
+    project = visit.project
+    menus = {
+        name: select(title, _options(visit, name), 230 if name == "simulation" else 90)
+        for name, title in TITLES.items()
+    }
+    menus["label"] = select(
+        "Label", {"Any": "", "None": "none"} | {name: name for name in ("fee", "non-fee", "unsure", "bad-image")}, 100
+    )
+    menus["flag"] = select("Show", {"All": ""} | {words: name for name, words in FLAGS.items()}, 150)
+    widgets = {
+        name: visit.keep(name, widget) for name, widget in (menus | {"path": text("Path holds", width=130)}).items()
+    }
+    x, y = visit.keep("x", select("x", AXES, 90, value="fwhm")), visit.keep("y", select("y", AXES, 90, value="m_net"))
+
+    def rows() -> pd.DataFrame:
+        found = filtered(project, Filters(**{name: widget.value for name, widget in widgets.items()}))
+        if found.empty:
+            raise UserError(
+                "No image fits these filters." if len(catalog(project)) else "There are no images yet. Add a folder."
+            )
+        return found
+
+    def version() -> object:
+        return scores_version(project), resolution.version(project)
+
+    def relist(found: dict[str, Any]) -> None:
+        for name, options in found.items():
+            menus[name].options = options
+
+    visit.follow(
+        lambda: {name: _options(visit, name) for name in TITLES}, relist, version=lambda: catalog_version(project)
+    )
+    forms = adding.forms(visit)
+    forms.visible = not project.settings.sources
+    add = button(
+        "Add or import…",
+        lambda: forms.param.update(visible=not forms.visible),
+        primary=True,
+        disabled=not visit.person.is_owner,
+    )
+    filters = list(widgets.values())
+    return column(
+        box(toolbar(*filters, x, y, add)),
+        forms,
+        row(
+            view(visit, lambda: [box(*gallery(visit, rows(), "Images", size=15))], *filters, version=version),
+            view(visit, lambda: [_scatter(visit, rows(), x.value, y.value)], *filters, x, y, version=version),
+        ),
+        view(
+            visit,
+            lambda: _tables(visit, Filters(**{n: w.value for n, w in widgets.items()})),
+            *filters,
+            version=version,
+        ),
+    )
+
+
+def _options(visit: Visit, name: str) -> dict[str, str]:
+    values = catalog(visit.project)[name].dropna().drop_duplicates().sort_values()
+    return {"Any": ""} | {f"{value:.5g}" if isinstance(value, float) else value: str(value) for value in values}
+
+
+def _scatter(visit: Visit, rows: pd.DataFrame, x: str, y: str) -> Any:
+    rows = rows.dropna(subset=[x, y])
+    if rows.empty:
+        raise UserError(f"None of these images has both {symbol(x)} and {symbol(y)}. Choose other axes.")
+    made = scatter(rows, x, y)
+
+    def pick(event: Any) -> None:
+        shape, title = event.geometry, f"A selection of {symbol(y)} against {symbol(x)}"
+        if shape["type"] == "rect" and event.final:
+            across, up = sorted([shape["x0"], shape["x1"]]), sorted([shape["y0"], shape["y1"]])
+            show_images(visit, rows[rows[x].between(*across) & rows[y].between(*up)], title)
+        elif shape["type"] == "point":
+            spans = [span.end - span.start for span in (made.x_range, made.y_range)]
+            distance = ((rows[x] - shape["x"]) / spans[0]) ** 2 + ((rows[y] - shape["y"]) / spans[1]) ** 2
+            if len(near := distance[distance < 0.015**2]):
+                show_images(visit, near.sort_values().index, title)
+
+    def zoom(event: Any) -> None:
+        points, limits = pd.DataFrame({"x": rows[x], "y": rows[y]}), (event.x0, event.x1, event.y0, event.y1)
+        visit.later(lambda: shade(points, limits), lambda data: cloud.data_source.update(data=data))
+
+    made.on_event(SelectionGeometry, lambda event: guarded(pick)(event))
+    if cloud := made.select_one({"name": "cloud"}):
+        made.on_event(RangesUpdate, zoom)
+    caption = f"{len(rows):,} images, of which {rows['synthetic'].sum():,} are synthetic. Click, or drag a box, to see images."
+    return figure_card(visit, f"{symbol(y)} against {symbol(x)}", made, caption)
+
+
+def _tables(visit: Visit, filters: Filters) -> list[Any]:
+    rows, failed = filtered(visit.project, filters), problems(visit.project)
+    models = model_table(visit.project, rows)
+
+    def open_model(place: int, _: int) -> None:
+        name = models["series"].iloc[place]
+        show_images(visit, rows[rows["series"].fillna(rows["simulation"]) == name], name)
+
+    cards = [
+        table_card(visit, "Models", models, "Labels are those that train.", shown=MODELS, picked=open_model)
+    ] * bool(len(models))
+    advice = "A rescan tries these again."
+    return cards + [table_card(visit, f"Files that could not be used ({len(failed):,})", failed, advice)] * bool(
+        len(failed)
+    )

@@ -1,0 +1,203 @@
+"""What pages are built of. Any text that passes through here stays text."""
+
+import html
+import re
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import panel as pn
+
+from fee_app.components.table import Table
+from fee_app.pages.visit import Visit, report
+from fee_app.plots.style import PICKED, SUBSCRIPT
+from fee_app.server.hub import Offer
+from pipelines.tables.writing import write_table
+
+FIGURES, TABLES = (".pdf", ".svg", ".png"), (".csv", ".tex")
+WIDE = {"sizing_mode": "stretch_width", "margin": 0}
+
+
+def _html(markup: str, **options: Any) -> Any:
+    return pn.pane.HTML(markup, disable_math=True, **(WIDE | options))
+
+
+def _escaped(text: str) -> str:
+    return SUBSCRIPT.sub(r"\1<sub>\2</sub>", html.escape(text))
+
+
+def note(text: str, kind: str = "") -> Any:
+    """`kind` is plain, warning or empty; by default the text is faint."""
+    return _html(f'<div class="fee-note {kind}">{_escaped(text)}</div>', visible=bool(text))
+
+
+def column(*parts: Any, **options: Any) -> Any:
+    return pn.Column(*parts, **(WIDE | {"styles": {"gap": "10px", "min-width": "0"}} | options))
+
+
+def row(*parts: Any, **options: Any) -> Any:
+    """Parts of equal width, side by side."""
+    return pn.Row(*parts, **(WIDE | {"styles": {"gap": "10px", "min-width": "0"}} | options))
+
+
+def toolbar(*parts: Any) -> Any:
+    return pn.Row(*parts, **WIDE, styles={"gap": "8px", "flex-wrap": "wrap"})
+
+
+def box(*parts: Any, **options: Any) -> Any:
+    styles = {"gap": "6px", "min-width": "0", "align-self": "stretch"}
+    return column(*parts, **({"css_classes": ["panel-card"], "styles": styles} | options))
+
+
+def heading(visit: Visit, title: str, *files: tuple[str, Sequence[str], Callable[[Path], object]]) -> Any:
+    """A title with download links: for each of `files`, a name, its suffixes and what writes it."""
+    links, offers = [], []
+    for name, suffixes, write in files:
+        offers.append(Offer(write, tuple(suffixes)))
+        visit.hub.offers[key := secrets.token_hex(12)] = offers[-1]
+        stem = re.sub(r"\W+", "-", name.lower()).strip("-")
+        words = {".tex": "LaTeX", ".nc": "NetCDF", ".safetensors": "Weights"}
+        links += [
+            f'<a role="button" data-download="{key}{end}" data-name="{stem}{end}">{words.get(end, end[1:].upper())}</a>'
+            for end in suffixes
+        ]
+    pane = _html(f'<div class="fee-head"><b>{_escaped(title)}</b>{"".join(links)}</div>')
+    pane._offers = offers  # They last as long as their links.
+    return pane
+
+
+def figure_file(title: str, figures: Any, caption: str = "") -> tuple[str, Sequence[str], Callable[[Path], object]]:
+    def write(path: Path) -> None:
+        from fee_app.plots.printing import save
+
+        save(figures, path, caption=caption)
+
+    return title, FIGURES, write
+
+
+def table_file(title: str, table: pd.DataFrame) -> tuple[str, Sequence[str], Callable[[Path], object]]:
+    return title, TABLES, lambda path: write_table(table, path)
+
+
+def plot(figure: Any) -> Any:
+    return pn.pane.Bokeh(figure, sizing_mode=figure.sizing_mode, margin=0, styles={"min-width": "0"})
+
+
+def figure_card(
+    visit: Visit, title: str, figures: Any, caption: str = "", *more: Any, data: pd.DataFrame | None = None
+) -> Any:
+    """One figure, or a row of them, with its exports. The caption goes into those too."""
+    figures = figures if isinstance(figures, list) else [figures]
+    files = [figure_file(title, [figures], caption), *([] if data is None else [table_file(title, data)])]
+    return box(heading(visit, title, *files), row(*map(plot, figures)), note(caption), *more)
+
+
+def table_card(
+    visit: Visit,
+    title: str,
+    table: pd.DataFrame,
+    caption: str = "",
+    *more: Any,
+    shown: Mapping[str, str] | pd.DataFrame | None = None,
+    picked: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> Any:
+    """`shown` picks and renames columns for the screen, or is what the screen shows; the export has the whole table."""
+    seen = shown if isinstance(shown, pd.DataFrame) else table[list(shown)].rename(columns=shown) if shown else table
+    grid = Table(seen, picked and guarded(picked), **options) if len(table) else None
+    return box(
+        heading(visit, title, *[table_file(title, table)] * bool(len(table))),
+        *filter(None, [grid]),
+        note(caption),
+        *more,
+    )
+
+
+def view(
+    visit: Visit,
+    build: Callable[[], Sequence[Any]],
+    *widgets: Any,
+    version: Callable[[], object] | None = None,
+    remedy: tuple[str, str] | None = None,
+    quiet: bool = False,
+) -> Any:
+    """A column that `build` fills, in a thread, whenever a widget or `version()` changes.
+
+    A UserError becomes the empty state; `remedy` gives its button's text and the page that it leads to. A `quiet`
+    view leaves that to the one above it.
+    """
+    holder = column(*[] if quiet else [note("Working…", "empty")])
+
+    def show(parts: Sequence[Any]) -> None:
+        holder.param.update(objects=list(parts), css_classes=[])
+
+    def fail(message: str) -> None:
+        ways = (
+            [button(remedy[0], lambda: visit.go({"page": remedy[1]}), primary=True, align="center")] if remedy else []
+        )
+        show([] if quiet else [box(note(message, "empty"), *ways, pn.Spacer(height=14))])
+
+    def begin() -> None:
+        holder.css_classes = ["fee-stale"]
+
+    holder.refresh = visit.follow(build, show, *widgets, version=version, fail=fail, begin=begin)
+    return holder
+
+
+def guarded(callback: Callable[..., object]) -> Callable[..., None]:
+    """For callbacks that Panel's own handler does not see."""
+
+    def call(*arguments: Any) -> None:
+        try:
+            callback(*arguments)
+        except Exception as error:
+            report(error)
+
+    return call
+
+
+def when_picked(figure: Any, callback: Callable[[pd.DataFrame], object]) -> Any:
+    """Call back with the rows of the figure's pickable source that a click or a box selects."""
+    source = figure.select_one({"name": PICKED}).data_source
+
+    def changed(attr: str, old: list[int], new: list[int]) -> None:
+        if new:
+            guarded(callback)(pd.DataFrame(source.data).iloc[new])
+            source.selected.indices = []
+
+    source.selected.on_change("indices", changed)
+    return figure
+
+
+def button(text: str, action: Callable[[], object], *, primary: bool = False, **options: Any) -> Any:
+    kind = "primary" if primary else "default"
+    return pn.widgets.Button(
+        label=text, color=kind, on_click=lambda _: action(), **({"margin": 0, "align": "end"} | options)
+    )
+
+
+def select(title: str, options: Any, width: int = 150, **more: Any) -> Any:
+    return pn.widgets.Select(label=title, options=options, width=width, margin=0, **more)
+
+
+def several(title: str, options: Any, width: int = 200, **more: Any) -> Any:
+    return pn.widgets.MultiSelect(label=title, options=options, width=width, size=4, margin=0, **more)
+
+
+def number(title: str, value: float, width: int = 90, **more: Any) -> Any:
+    kind = pn.widgets.IntInput if isinstance(value, int) else pn.widgets.FloatInput
+    return kind(label=title, value=value, width=width, margin=0, **({"start": 0} | more))
+
+
+def text(title: str, placeholder: str = "", width: int = 200) -> Any:
+    return pn.widgets.TextInput(label=title, placeholder=placeholder, width=width, margin=0)
+
+
+def check(title: str, value: bool = False) -> Any:
+    return pn.widgets.Checkbox(label=title, value=value, margin=(0, 4, 6, 4), align="end")
+
+
+def switch(options: Any) -> Any:
+    return pn.widgets.RadioButtonGroup(options=options, margin=0, align="end")

@@ -1,0 +1,71 @@
+"""The demo project: a real GRMHD movie with a trained run, and a synthetic library that is made in the background."""
+
+import shutil
+from importlib.resources import files
+from pathlib import Path
+from typing import ClassVar
+
+import pandas as pd
+
+from pipelines.cnn.jobs import TrainSpec
+from pipelines.errors import UserError
+from pipelines.jobs.launch import complete, resume, start
+from pipelines.jobs.progress import Progress, silent
+from pipelines.jobs.runs import Run, list_runs
+from pipelines.jobs.spec import JobSpec
+from pipelines.labels.importing import import_labels
+from pipelines.library.indexing import index
+from pipelines.library.sources import add_sources
+from pipelines.project.folder import SETTINGS, Project
+from pipelines.workbench import create_project, open_project
+
+SAMPLE = Path(str(files("fee_assets") / "demo"))
+STARTER, TRUTH = "model-labelled starter", "synthetic truth"
+MARK = "demo.txt"
+
+
+def make_demo(folder: Path, progress: Progress = silent, *, practice: bool = True, run: bool = True) -> Project:
+    """Make the demo, or finish one that was cut short. It needs no network."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
+        raise UserError(
+            f"{folder} is not empty, and is no demo. Name another folder, or open a project with `fee serve`."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MARK).write_text("Made by `fee demo`.\n")
+    project = open_project(folder) if (folder / SETTINGS).exists() else create_project(folder)
+    if not list_runs(project):
+        movie = project.root / "mad-movie"
+        shutil.copytree(SAMPLE / "mad-movie", movie, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        add_sources(project, [movie])
+        index(project, progress)
+        import_labels(project, movie / "model_labels.csv", annotator=STARTER)
+        if run:
+            shutil.copytree(SAMPLE / "run", project.root / "runs" / "0001-train", copy_function=shutil.copyfile)
+    jobs = list_runs(project, PracticeSpec.kind)
+    if practice and not jobs:
+        start(project, PracticeSpec())
+    elif practice and jobs[-1].status().state == "interrupted":
+        resume(project, jobs[-1], detach=True)
+    return project
+
+
+class PracticeSpec(JobSpec):
+    """Add the small practice library with the truth of its independent snapshots, and train on that too."""
+
+    kind: ClassVar[str] = "practice"
+
+    def execute(self, project: Project, run: Run, progress: Progress) -> str:
+        from pipelines.practice.writing import simulate
+
+        folder = project.root / "synthetic"
+        truth: pd.DataFrame = simulate(folder, progress=progress)
+        add_sources(project, [folder])
+        index(project, progress)
+        truth[truth["set"] == "standard"].to_csv(labels := folder / "standard_truth.csv", index=False)
+        import_labels(project, labels, annotator=TRUTH)
+        made = f"Added {len(truth):,} synthetic images."
+        try:
+            progress("Training on the synthetic truth too", 0, 0)
+            return f"{made} Run {complete(project, TrainSpec(recipe='quick')).id} has scored them."
+        except UserError as error:
+            return f"{made} They have no scores: {error}"
