@@ -4,7 +4,7 @@ import { config, h } from "./dom.js"
 
 /** Pixels as the canvas stores them, from "rrggbb…". */
 const palettes = Object.fromEntries(
-  Object.entries(config.colours).map(([name, hex]) => {
+  config.colours.map(([name, hex]) => {
     const bytes = hex.match(/.{6}/g).flatMap((colour) => [...colour.match(/../g).map((part) => parseInt(part, 16)), 255])
     return [name, new Uint32Array(Uint8Array.from(bytes).buffer)]
   }),

@@ -55,8 +55,8 @@ class MoviePage:
     def __init__(self, visit: Visit) -> None:
         self.visit, self.project = visit, visit.project
         self.showing: Showing | None = None
-        self.series = visit.keep("series", select("Series", self._names(), 430))
-        self.second = visit.keep("second", select("Overlay", self._companions(), 190))
+        self.series = visit.keep("series", select("Series", self._names(), 380))
+        self.second = visit.keep("second", select("Overlay", self._companions(), 170))
         self.bands = visit.keep("bands", select("Bands", BANDS, 125))
         self.extra = visit.keep(
             "extra", select("Add a row", {"None": ""} | {symbol(name): name for name in OBSERVABLES}, 95)

@@ -21,7 +21,8 @@ COMPONENTS = files("fee_app.components")
 def configure() -> None:
     pn.config.raw_css = [(COMPONENTS / "widgets.css").read_text(encoding="utf-8")]
     pn.config.exception_handler = report
-    logging.getLogger("bokeh.core.validation.check").setLevel(logging.ERROR)
+    for chatty in ("bokeh.core.validation.check", "bokeh.server.util"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
 
 
 def open_visit(hub: Hub) -> Any:
@@ -39,7 +40,12 @@ def open_visit(hub: Hub) -> Any:
         "theme": shade,
         "pages": {"label": "Label"} if person.blind else PAGES,
         "who": person.name if person.blind else f"{hub.project.root.name} · {person.name}",
-        "config": {"page": visit.page, "owner": person.is_owner, "blind": person.blind, "colours": COLOUR_MAPS},
+        "config": {
+            "page": visit.page,
+            "owner": person.is_owner,
+            "blind": person.blind,
+            "colours": list(COLOUR_MAPS.items()),
+        },
     }
     template = pn.Template(_template())
     template.add_variable("fee", about | _static())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from bokeh.models import ColumnDataSource, DataRange1d, LinearAxis, Range1d
 
-from fee_app.plots.style import CYCLE, GREEN, GREY, ORANGE, PINK, SKY, axis_title, chart, pickable, symbol, typeset
+from fee_app.plots.style import CYCLE, GREEN, GREY, ORANGE, PINK, SKY, axis_title, chart, key, pickable, symbol, typeset
 from pipelines.cnn.recipes import MEMBERS
 from pipelines.library.series import UNITS, longest_stretch
 from pipelines.timeseries.cadence import runs, sampling
@@ -142,10 +142,10 @@ def event_histograms(events: dict[str, pd.DataFrame]) -> list[Any]:
                 "count": np.histogram(some, edges)[0],
             }
             parts.append(pd.DataFrame(bars).assign(vote=vote, colour=colour, column=column))
-            made.scatter([], [], marker="square", color=colour, legend_label=vote)
+            key(made, vote, colour)
         pickable(
             made,
-            made.quad("left", "right", "count", 0, source=pd.concat(parts), color="colour"),
+            made.quad("left", "right", "count", 0, source=pd.concat(parts), fill_color="colour", line_color=None),
             [("events", "@count")],
         )
         made.y_range.start, made.yaxis.ticker.min_interval = 0, 1
@@ -174,8 +174,8 @@ def rotation_figure(table: pd.DataFrame) -> Any:
     for period, colour in zip(PERIODS, colours, strict=True):
         part = table[table["period"] == period]
         made.segment(part["x"], part["omega"] - part["error"], part["x"], part["omega"] + part["error"], color=colour)
-        made.scatter([], [], color=colour, legend_label=period.replace("fee", "FEE"))
+        key(made, period.replace("fee", "FEE"), colour, "circle")
     marks = made.scatter("x", "omega", source=table, size=9, color="colour", fill_alpha="filled")
     pickable(made, marks, [("series", "@series"), ("period", "@period"), ("Ω", "@omega{0.00} ± @error{0.00}")])
-    made.legend.location = "top_left"
+    made.legend.update(location="bottom_left")
     return made

@@ -46,8 +46,8 @@ def redraw(rows: Rows, *, caption: str = "", width: float | None = None) -> Figu
 
 def _words(label: Any) -> str:
     text = getattr(label, "text", label) or ""
-    if isinstance(label, str) and (inner := re.fullmatch(r"\$\$\\style{.*?}{\\text{(.*)}}\$\$", label)):
-        text = re.sub(r"}_\\text{(.*?)}\\text{", r"_\1", inner[1])
+    if isinstance(label, str) and (inner := re.fullmatch(r"\$\$\\textsf{(.*)}\$\$", label)):
+        text = re.sub(r"}_\\textsf{(.*?)}\\textsf{", r"_\1", inner[1])
     return SUBSCRIPT.sub(r"\1$_\\mathrm{\2}$", text.replace("$", r"\$"))
 
 

@@ -8,7 +8,7 @@ from bokeh.models import ColorBar, LinearColorMapper
 from bokeh.palettes import Cividis256
 
 from fee_app.plots.clouds import MOST_POINTS, shade
-from fee_app.plots.style import GREY, LOW_TO_HIGH, ORANGE, SKY, chart, name_ticks, pickable, symbol
+from fee_app.plots.style import GREY, LOW_TO_HIGH, ORANGE, SKY, chart, key, name_ticks, pickable, symbol
 from pipelines.signatures.analysis import Explained, Signatures
 from pipelines.signatures.features import MODEL
 
@@ -158,7 +158,7 @@ def logistic_figure(found: Signatures, name: str) -> Any:
         [("images", "@count")],
     )
     for _, colour, words in classes:
-        made.scatter([], [], marker="square", color=colour, legend_label=words)
+        key(made, words, colour)
     fit, x = found.logistic.set_index("feature").loc[name], np.linspace(edges[0], edges[-1], 200)
     made.line(x, 0.5 + 0.5 * np.tanh((fit["intercept"] + fit["k"] * x) / 2), color=GREY, line_width=3)
     return made

@@ -48,7 +48,7 @@ def typeset(text: str) -> Any:
     """With real subscripts. Only our own symbols become mathematics; anything else is plain text."""
     if not SUBSCRIPT.search(text) or re.search(r"[\\$%{}#&^~]", text):
         return PlainText(text)
-    return r"$$\style{font-family:system-ui,sans-serif}{\text{" + SUBSCRIPT.sub(r"\1}_\\text{\2}\\text{", text) + "}}$$"
+    return r"$$\textsf{" + SUBSCRIPT.sub(r"\1}_\\textsf{\2}\\textsf{", text) + "}$$"
 
 
 def chart(
@@ -70,6 +70,11 @@ def pickable(made: Any, renderer: Any, tooltips: Any = None, *, box: bool = Fals
     if box:
         made.add_tools(tool := BoxSelectTool(renderers=[renderer]))
         made.toolbar.active_drag = tool
+
+
+def key(made: Any, words: str, colour: str, marker: str = "square") -> None:
+    """A legend entry for marks that take their colours from a column."""
+    made.scatter([np.nan], [np.nan], marker=marker, color=colour, legend_label=words)
 
 
 def name_ticks(axis: Any, names: list[str]) -> None:

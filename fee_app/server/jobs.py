@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from pipelines.cnn.jobs import TrainSpec
-
 from fee_app.server.route import Route
+from pipelines.cnn.jobs import TrainSpec
 from pipelines.jobs.launch import resume, start
 from pipelines.jobs.runs import find_run, list_runs
 

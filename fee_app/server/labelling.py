@@ -3,10 +3,10 @@
 from typing import Annotated, Any
 
 import pandas as pd
-from pipelines.cnn.scores import judged_probability, provenance
 from pydantic import BaseModel, Field
 
 from fee_app.server.route import Route
+from pipelines.cnn.scores import judged_probability, provenance
 from pipelines.errors import UserError
 from pipelines.labels import guideline
 from pipelines.labels.decisions import Answer

@@ -177,8 +177,11 @@ def _solve_all(
         steps[row], best = step, -1e300
         for window in _windows(sweeps, step, counts[row], need):
             inside = np.flatnonzero((grid > window[0]) & (grid < window[1]))
-            delta = grid[inside[logs[row][inside].argmax()]] if len(inside) and step == 0 else window.mean()
-            if (height := logs[row, min(np.searchsorted(grid, delta), len(grid) - 1)]) > best:
+            delta = (window[0] + window[1]) / 2
+            if len(inside) > 0 and step == 0:
+                delta = grid[inside[0] + logs[row, inside[0] : inside[-1] + 1].argmax()]
+            height = logs[row, min(np.searchsorted(grid, delta), len(grid) - 1)]
+            if height > best:
                 deltas[row], best = delta, height
     return steps, deltas
 
