@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/fee demo
 
 test: .venv/installed browser
-	$(BIN)/pytest -n 2 --dist worksteal
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist worksteal
 
 # Load, kills, full training, samplers and installs.
 acceptance: .venv/installed browser

@@ -5,10 +5,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import ClassVar
 
-import pandas as pd
-
 from pipelines.cnn.jobs import TrainSpec
 from pipelines.errors import UserError
+from pipelines.fitting.jobs import FitSpec
+from pipelines.fitting.options import FitOptions
 from pipelines.jobs.launch import complete, resume, start
 from pipelines.jobs.progress import Progress, silent
 from pipelines.jobs.runs import Run, list_runs
@@ -17,10 +17,14 @@ from pipelines.labels.importing import import_labels
 from pipelines.library.indexing import index
 from pipelines.library.sources import add_sources
 from pipelines.project.folder import SETTINGS, Project
+from pipelines.timeseries.movie import all_series
+from pipelines.vlbi.mock import MockOptions
+from pipelines.vlbi.observation import SGRA_FLUX, SGRA_THETA_G
 from pipelines.workbench import create_project, open_project
 
 SAMPLE = Path(str(files("fee_assets") / "demo"))
 STARTER, TRUTH = "model-labelled starter", "synthetic truth"
+STRICT = 5.0  # M; a second rule for the synthetic images, so that there is agreement to measure
 MARK = "demo.txt"
 
 
@@ -50,7 +54,7 @@ def make_demo(folder: Path, progress: Progress = silent, *, practice: bool = Tru
 
 
 class PracticeSpec(JobSpec):
-    """Add the small practice library with the truth of its independent snapshots, and train on that too."""
+    """Add the small practice library with the truth of its independent snapshots, train on that too, and make a fit."""
 
     kind: ClassVar[str] = "practice"
 
@@ -58,14 +62,23 @@ class PracticeSpec(JobSpec):
         from pipelines.practice.writing import simulate
 
         folder = project.root / "synthetic"
-        truth: pd.DataFrame = simulate(folder, progress=progress)
+        truth = simulate(folder, progress=progress)
         add_sources(project, [folder])
         index(project, progress)
-        truth[truth["set"] == "standard"].to_csv(labels := folder / "standard_truth.csv", index=False)
-        import_labels(project, labels, annotator=TRUTH)
-        made = f"Added {len(truth):,} synthetic images."
+        standard = truth[truth["set"] == "standard"]
+        stricter = standard.assign(label=standard["label"].mask(standard["cavity_size"] < STRICT, "non-fee"))
+        for name, table in ((TRUTH, standard), (f"synthetic rule: cavity over {STRICT:g} M", stricter)):
+            table.to_csv(labels := folder / "labels.csv", index=False)
+            import_labels(project, labels, annotator=name)
+        labels.unlink()
+        said = f"Added {len(truth):,} synthetic images."
         try:
             progress("Training on the synthetic truth too", 0, 0)
-            return f"{made} Run {complete(project, TrainSpec(recipe='quick')).id} has scored them."
+            complete(project, TrainSpec(recipe="quick"))
         except UserError as error:
-            return f"{made} They have no scores: {error}"
+            said += f" They have no scores: {error}"
+        progress("Fitting a mock observation of the sample movie", 0, 0)
+        movie = all_series(project).query("~synthetic").index[0]
+        mock = MockOptions(theta_g=SGRA_THETA_G, flux=SGRA_FLUX, pa=40, scatter=True, gains=True)
+        complete(project, FitSpec(series=movie, mock=mock, options=FitOptions(quick=True)))
+        return said

@@ -2,6 +2,8 @@
 
 export const config = JSON.parse(document.getElementById("fee-config").textContent)
 
+const SUBSCRIPT = new RegExp(config.subscript)
+
 /** h("button.primary", {onclick, title}, "Text", child) */
 export function h(selector, ...content) {
   const [tag, ...classes] = selector.split(".")
@@ -22,8 +24,7 @@ export function h(selector, ...content) {
 
 /** A line in which `_` starts a subscript of one of our symbols, as in R_high and t_g. */
 export function symbols(text) {
-  const parts = text.split(/(?<=(?:^|[\s(|∠])[RtFmvnzβτθΩ])_(high|low|g|ν|net|avg|nth|QU|[IFa1-5])\b|(?<=F)_(ν)/)
-  return parts.map((part, index) => (part && index % 3 ? h("sub", part) : (part ?? "")))
+  return text.split(SUBSCRIPT).map((part, index) => (index % 3 === 2 ? h("sub", part) : part))
 }
 
 /** A select of [value, text] pairs. It gives the keyboard back, so that hotkeys go on working. */

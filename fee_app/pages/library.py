@@ -33,15 +33,15 @@ TITLES = {
 def build(visit: Visit) -> Any:
     project = visit.project
     menus = {
-        name: select(title, _options(visit, name), 230 if name == "simulation" else 90)
+        name: select(title, _options(visit, name), 190 if name == "simulation" else 75)
         for name, title in TITLES.items()
     }
     menus["label"] = select(
         "Label", {"Any": "", "None": "none"} | {name: name for name in ("fee", "non-fee", "unsure", "bad-image")}, 100
     )
-    menus["flag"] = select("Show", {"All": ""} | {words: name for name, words in FLAGS.items()}, 150)
+    menus["flag"] = select("Show", {"All": ""} | {words: name for name, words in FLAGS.items()}, 125)
     widgets = {
-        name: visit.keep(name, widget) for name, widget in (menus | {"path": text("Path holds", width=130)}).items()
+        name: visit.keep(name, widget) for name, widget in (menus | {"path": text("Path holds", width=110)}).items()
     }
     x, y = visit.keep("x", select("x", AXES, 90, value="fwhm")), visit.keep("y", select("y", AXES, 90, value="m_net"))
 

@@ -25,7 +25,7 @@ def _html(markup: str, **options: Any) -> Any:
 
 
 def _escaped(text: str) -> str:
-    return SUBSCRIPT.sub(r"\1<sub>\2</sub>", html.escape(text))
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", SUBSCRIPT.sub(r"\1<sub>\2</sub>", html.escape(text)))
 
 
 def note(text: str, kind: str = "") -> Any:

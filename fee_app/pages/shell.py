@@ -11,7 +11,7 @@ from panel.io.resources import get_env
 
 from fee_app.pages import PAGES
 from fee_app.pages.visit import Visit, report
-from fee_app.plots.style import COLOUR_MAPS, theme
+from fee_app.plots.style import COLOUR_MAPS, SUBSCRIPT, theme
 from fee_app.server.hub import Hub
 from pipelines.labels.people import identify
 
@@ -45,6 +45,7 @@ def open_visit(hub: Hub) -> Any:
             "owner": person.is_owner,
             "blind": person.blind,
             "colours": list(COLOUR_MAPS.items()),
+            "subscript": SUBSCRIPT.pattern,
         },
     }
     template = pn.Template(_template())

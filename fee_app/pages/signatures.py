@@ -39,7 +39,7 @@ from pipelines.signatures.features import MODEL, TRAINING, VOTES, Choice
 from pipelines.signatures.jobs import DetectabilitySpec, describe_map, detectability
 
 PRESETS = {"Compact": "compact", "Full": "full", "Without retrogrades": "prograde"}
-MOVIES = {"If snapshots are few": None, "Yes": True, "No": False}
+MOVIES = {"If snapshots are few": "", "Yes": "yes", "No": "no"}
 
 
 def build(visit: Visit) -> Any:
@@ -48,7 +48,7 @@ def build(visit: Visit) -> Any:
     names = {symbol(name): name for name in [*OBSERVABLES, *MODEL]}
     widgets = {
         "preset": select("Features", PRESETS),
-        "labels": select("Labels", {"Consensus, if scored": None} | {name: name for name in raters}, 180),
+        "labels": select("Labels", {"Consensus, if scored": ""} | {name: name for name in raters}, 180),
         "movies": select("Use movie frames", MOVIES, 160),
         "features": several("Or these features", names, 130),
         "simulations": several("Simulations (all MAD)", sorted(table["simulation"].unique()), 240),
@@ -61,7 +61,9 @@ def build(visit: Visit) -> Any:
     )
 
     def results() -> dict[str, Signatures]:
-        return analyse_project(project, Choice(**{name: widget.value for name, widget in widgets.items()}))
+        return analyse_project(
+            project, Choice(**{name: widget.value for name, widget in widgets.items() if widget.value})
+        )
 
     def version() -> object:
         return scores_version(project), resolution.version(project)

@@ -27,7 +27,7 @@ from pipelines.labels.people import revoke
 from pipelines.review.inviting import SAMPLE, invite, people_table
 
 AMONG = {
-    "Labelled first": None,
+    "Labelled first": "",
     "Labelled only": "labelled",
     "The longest movie": "movie",
     "Stratified": "stratified",
@@ -52,7 +52,7 @@ def _people(visit: Visit) -> Any:
         listed.refresh()
 
     def send() -> None:
-        sample = {"sample": size.value, "among": among.value, "seed": seed.value} if blind.value else {}
+        sample = {"sample": size.value, "among": among.value or None, "seed": seed.value} if blind.value else {}
         visit.as_owner(
             lambda: invite(project, name.value, blind=blind.value, **sample), lambda token: show(name.value, token)
         )

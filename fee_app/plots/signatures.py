@@ -20,9 +20,9 @@ def _ranked(forest: Explained) -> list[str]:
     return forest.importance["feature"].head(MOST_FEATURES).tolist()[::-1]
 
 
-def _rows_chart(title: str, names: list[str], **options: Any) -> Any:
+def _rows_chart(x: str, names: list[str], **options: Any) -> Any:
     made = chart(
-        title, height=70 + max(26, min(42, 300 // len(names))) * len(names), y_range=(-0.6, len(names) - 0.4), **options
+        x, height=70 + max(26, min(42, 300 // len(names))) * len(names), y_range=(-0.6, len(names) - 0.4), **options
     )
     name_ticks(made.yaxis, list(map(symbol, names)))
     return made

@@ -16,7 +16,7 @@ ORANGE, SKY, GREEN, PINK, RED, BLUE, GREY = "#e69f00", "#3fa7e0", "#00a87a", "#c
 CYCLE = [SKY, ORANGE, GREEN, PINK, RED, BLUE, GREY]
 PICKED = "picked"  # the name of the renderer whose marks lead to images
 SUBSCRIPT = re.compile(
-    r"(?<![^\s(|∠/>])([RtFmvnzxyMβτθΩ]|FWHM)_(high|low|net|avg|nth|minor|east|north|QU|[gνIFa0-5])\b"
+    r"(?<![^\s(|∠])([RtFmvnzxyMβτθΩ]|FWHM)_(high|low|net|avg|nth|minor|east|north|QU|[gνIFa0-5])(?!\w)"
 )
 OTHERS = {"spin": ("a", ""), "r_high": ("R_high", ""), "time": ("t", "t_g"), "probability": ("P(FEE)", "")}
 

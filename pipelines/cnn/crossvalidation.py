@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 from safetensors.torch import load_file, save_file
+from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
 from pipelines.cnn.ensemble import Ensemble, Tensors
@@ -111,7 +112,7 @@ def _train_fold(
             raise UserError(f"Run {run.id} was cancelled.")
 
     inputs, rows = load_file(run.folder / INPUTS)["inputs"], pd.read_parquet(run.folder / LABELS)
-    with _SEEDING:
+    with _SEEDING, threadpool_limits(1 if design.head == "probe" else None):  # A head is too small to share out.
         torch.manual_seed(seed * FOLDS + fold)
         kept: Tensors = Fold(starting_model(design, recipe, weights), recipe, inputs, rows, fold).train(
             run.folder, seed, watch

@@ -83,7 +83,7 @@ def evaluate(project: Project, run: Run) -> Evaluation:
         if about(run)["recipe"] == "paper":
             cautions.append("Each fold kept the epoch that did best on these same images, which flatters it.")
         if rows["synthetic"].any():
-            cautions.append(f"{rows['synthetic'].mean():.0%} of the images are synthetic.")
+            cautions.append(f"{rows['synthetic'].sum():,} of the images are synthetic.")
         basis = f"{len(rows):,} images of {rows['snapshot'].nunique():,} snapshots and {events:,} separate eruption(s)"
         return Evaluation(rows, statistics(rows["fee"], rows["probability"]), basis, cautions)
 

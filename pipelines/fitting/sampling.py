@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from pipelines.fitting.annealing import anneal
 from pipelines.fitting.convergence import Diagnostics, diagnose, kept
 from pipelines.fitting.shapes import Target
-from pipelines.fitting.tempering import ROUNDS, Ladder, advance, start
+from pipelines.fitting.tempering import ROUNDS, Ladder, advance, informed, start
 from pipelines.jobs.executor import spread
 from pipelines.jobs.progress import Progress, silent
 from pipelines.riaf.space import Floats
@@ -65,9 +65,14 @@ def sample(
         elif runs:
             stage = "sampling" if runs[0].tuned else "tuning the ladder"
         progress(stage, max(min(ages), 0), 0)
-        for run, ladder in spread(partial(_next, make, seed), tasks, scheduler=scheduler, inline=inline):
+        tasks = [(run, _tuning(ladder, [ladders[n] for n in sorted(ladders) if n != run])) for run, ladder in tasks]
+        for run, ladder in list(spread(partial(_next, make, seed), tasks, scheduler=scheduler, inline=inline)):
             ladder.save(checkpoints[run])
             ladders[run] = ladder
+
+
+def _tuning(ladder: Ladder | None, others: list[Ladder]) -> Ladder | None:
+    return informed(ladder, others) if ladder and others and not ladder.tuned else ladder
 
 
 def _next(make: Callable[[], Target], seed: tuple[int, ...], task: tuple[int, Ladder | None]) -> tuple[int, Ladder]:

@@ -82,6 +82,17 @@ def start(target: Target, rng: np.random.Generator) -> Ladder:
     return Ladder(betas, points, values, np.full(len(betas), 3.0), [shapes[n] for n in nearest], np.zeros(len(betas)))
 
 
+def informed(ladder: Ladder, others: list[Ladder]) -> Ladder:
+    """With jumps to what other runs have found at each β. Only tuning uses this, so that no run overlooks a mode."""
+    shapes = []
+    for beta, own in zip(ladder.betas, ladder.shapes, strict=True):
+        parts = [own, *(other.shapes[abs(other.betas - beta).argmin()] for other in others)]
+        weights = np.concatenate([part.weights * (2 * len(others) if part is own else 1) for part in parts])
+        means = np.concatenate([(part.means - part.shift + own.shift) % 1 for part in parts])
+        shapes.append(Shape(weights / weights.sum(), means, np.concatenate([part.axes for part in parts]), own.shift))
+    return replace(ladder, shapes=shapes)
+
+
 def advance(target: Target, ladder: Ladder, steps: int, rng: np.random.Generator) -> Ladder:
     """The next round of tuning; or, once tuned, `steps` more draws. `steps` is even."""
     steps = steps if ladder.tuned else ROUNDS[ladder.rounds]

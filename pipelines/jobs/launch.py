@@ -74,6 +74,7 @@ def _detach(run: Run, status: Status) -> None:
             stdout=log,
             stderr=log,
             start_new_session=True,
+            env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ,  # Threads that spin waste the cores that they share.
         )
     assert process.stdin is not None
     with process.stdin:  # The runner waits for this to close, so its own status always comes after this one.

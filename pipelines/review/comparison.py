@@ -7,7 +7,7 @@ import pandas as pd
 
 from pipelines.cnn.models import chosen_run
 from pipelines.cnn.scores import judged_probability
-from pipelines.labels.resolution import CLASSES, answers
+from pipelines.labels.resolution import CLASSES, RULINGS, answers
 from pipelines.library.catalog import catalog
 from pipelines.project.folder import Project
 from pipelines.review.agreement import cohens_kappa, confusion, kappa_interval, krippendorffs_alpha
@@ -17,7 +17,11 @@ PAIRS = ["first", "second", "images", "agreement", "kappa", "kappa_low", "kappa_
 
 def given(project: Project) -> pd.DataFrame:
     """Each rater's answers. A blind round is a rater, so a person's repeats give her own consistency."""
-    return answers(project).query("rater != @RULINGS")
+    return answers(project).loc[lambda rows: rows["rater"] != RULINGS]
+
+
+def _decided(project: Project) -> pd.DataFrame:
+    return given(project).loc[lambda rows: rows["label"].isin(list(CLASSES))]
 
 
 def paired(project: Project, first: str, second: str) -> pd.DataFrame:
@@ -45,7 +49,7 @@ def overall_alpha(project: Project) -> tuple[float, int, int]:
 
     Each person counts once a view, with her blind answer where she has one.
     """
-    rows = given(project).query("label in @CLASSES")
+    rows = _decided(project)
     rows = rows.iloc[(rows["kind"] == "blind").argsort(kind="stable")].drop_duplicates(
         ["annotator", "view"], keep="last"
     )
@@ -62,7 +66,7 @@ def rater_table(project: Project) -> pd.DataFrame:
 
 def beside_scores(project: Project, run: str | None = None) -> pd.DataFrame:
     """FEE and non-FEE answers with the `probability` of the image that was seen: out of fold where it trained."""
-    rows = given(project).query("label in @CLASSES")
+    rows = _decided(project)
     probability = judged_probability(project, chosen_run(project, run)).reindex(rows["item"]).to_numpy()
     return rows.assign(fee=rows["label"] == "fee", probability=probability).dropna(subset="probability")
 

@@ -86,7 +86,7 @@ def project_features(project: Project, choice: Choice, electrons: str = "thermal
     if not (groups[alone].nunique() < ENOUGH if choice.movies is None else choice.movies) and alone.any():
         rows, groups = rows[alone], groups[alone]
     basis = f"{len(rows):,} {electrons} images in {groups.nunique():,} independent groups; labels from {whose}"
-    basis += f". {rows['synthetic'].mean():.0%} of the images are synthetic" * bool(rows["synthetic"].any())
+    basis += f". {rows['synthetic'].sum():,} of the images are synthetic" * bool(rows["synthetic"].any())
     return Features(rows[names], fee[rows.index], groups, rows[["simulation", *MODEL]], f"{basis}.")
 
 

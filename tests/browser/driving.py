@@ -62,3 +62,49 @@ def press(page, key):
     page.keyboard.press(key)
     page.locator(f'{FRAME}:not([data-item="{before}"])').wait_for(state="attached")
     return before
+
+
+def saved(page):
+    page.locator('.saved[data-state="saved"]').wait_for()
+
+
+def go(page, title):
+    page.get_by_role("link", name=title, exact=True).click()
+
+
+def card(page, title):
+    """The innermost card with this heading."""
+    return page.locator(".panel-card", has=page.locator(".fee-head b", has_text=title)).last
+
+
+def download(page, title, kind):
+    """Press a card's export link, and give the file's bytes."""
+    with page.expect_download(timeout=180_000) as coming:
+        page.locator(".fee-head", has_text=title).get_by_role("button", name=kind, exact=True).first.click()
+    return coming.value.path().read_bytes()
+
+
+PLOT = """(name) => [...Bokeh.index.all_views()].find(
+    (view) => view.frame && (view.model.tags.includes(name) || view.model.below.some((axis) => (axis.axis_label?.text ?? "").includes(name))))"""
+
+
+def spot(page, plot, x, y=None):
+    """Where a point of a plot is in the window. The plot is named by a tag, or by words of its x axis."""
+    page.wait_for_function(f"(name) => ({PLOT})(name)?.has_finished()", arg=plot)
+    script = f"""([name, x, y]) => {{
+        const view = ({PLOT})(name); view.el.scrollIntoView({{block: "nearest"}})
+        const box = view.canvas_view.events_el.getBoundingClientRect(), {{x_scale, y_scale, bbox}} = view.frame
+        return [box.left + x_scale.compute(x), box.top + (y === null ? bbox.vcenter : y_scale.compute(y))] }}"""
+    return page.evaluate(script, [plot, x, y])
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=5)
+    page.mouse.up()
+
+
+def column_of(name, column):
+    """A script for a column of the named data source."""
+    return f"[...(Bokeh.documents[0].get_model_by_name('{name}')?.data['{column}'] ?? [])]"

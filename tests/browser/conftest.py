@@ -1,0 +1,54 @@
+import os
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import Error, expect
+
+from tests.browser.driving import Server, chromium
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with ExitStack() as stack:
+        try:
+            yield stack.enter_context(chromium())
+        except Error as error:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no Chromium: {error}")
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Start servers. One that printed a traceback fails the test."""
+    log = tmp_path / "server.log"
+    with ExitStack() as stack:
+        errors = stack.enter_context(log.open("w"))
+        yield lambda root, **options: stack.enter_context(Server(root, stderr=errors, **options))
+    assert "Traceback" not in log.read_text(), log.read_text()
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a link in a new 1366x768 window. A script error, or a request that leaves the server, fails the test."""
+    faults, contexts = [], []
+
+    def opened(link, before=None):
+        contexts.append(context := browser.new_context(viewport={"width": 1366, "height": 768}))
+        context.set_default_timeout(60_000)
+        page, home = context.new_page(), urlsplit(link).netloc
+        page.on("pageerror", lambda error: faults.append(error.stack or str(error)))
+        page.on(
+            "request",
+            lambda sent: sent.url.startswith(("blob:", "data:", f"http://{home}/")) or faults.append(sent.url),
+        )
+        if before:
+            before(page)
+        page.goto(link)
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -1,0 +1,260 @@
+import resource
+import signal
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+import pipelines
+from pipelines.labels.people import revoke
+from pipelines.labels.resolution import view_labels
+from pipelines.review.comparison import agreement_table
+from pipelines.review.inviting import invite
+from tests.browser.driving import FRAME, card, go, press, saved, shown
+from tests.browser.proxy import Proxy
+
+KEYS = {"f": "fee", "n": "non-fee", "u": "unsure", "x": "bad-image"}
+PIXELS = "(canvas) => canvas.toDataURL()"
+
+
+def answers_of(project, **where):
+    stored = project.labels(history=True)
+    for name, value in where.items():
+        stored = stored[stored[name] == value]
+    return list(zip(stored["image_id"], stored["label"], strict=True))
+
+
+def test_each_key_undo_across_a_reload_and_key_repeat(project, serve, visit):
+    page = visit(f"{serve(project.root).link}&page=label")
+    given = [(press(page, key)[:16], label) for key, label in KEYS.items()]
+    later = press(page, " ")
+    held = shown(page)
+    for _ in range(5):
+        page.keyboard.down("f")
+    page.keyboard.up("f")
+    expect(page.get_by_test_id("recent").locator("figure")).to_have_count(6)
+    saved(page)
+    assert answers_of(project) == [*given, (later[:16], "later"), (held[:16], "fee")]
+
+    page.reload()
+    press(page, "z")
+    assert shown(page) == held
+    press(page, "z")
+    assert shown(page) == later
+    page.get_by_label("Note").fill("<b>n</b> f")
+    page.get_by_label("Note").press("Enter")
+    press(page, "n")
+    saved(page)
+    assert answers_of(project) == [*given, (later[:16], "non-fee")]
+    assert project.labels()["note"].iloc[-1] == "<b>n</b> f"
+    expect(page.get_by_text("5 of 450")).to_be_visible()
+
+
+def test_aids_go_back_at_the_next_image_and_asking_for_a_score_is_recorded(trained, serve, visit):
+    page = visit(f"{serve(trained.root).link}&page=label")
+    shown(page)
+    usual = page.locator(FRAME).evaluate(PIXELS)
+    assert "P(FEE)" not in page.locator(".labeller").inner_text()
+    for change in (
+        lambda: page.get_by_label("Stretch").select_option("1"),
+        page.get_by_role("button", name="20 μas blur").click,
+    ):
+        before = page.locator(FRAME).evaluate(PIXELS)
+        change()
+        page.wait_for_function(
+            "([canvas, old]) => canvas.toDataURL() !== old", arg=[page.locator(FRAME).element_handle(), before]
+        )
+    page.get_by_role("button", name="EVPA").click()
+    page.keyboard.press("r")
+    expect(page.locator(".gallery.small .painted").first).to_be_visible()
+    page.keyboard.press("s")
+    expect(page.get_by_text("P(FEE) =")).to_be_visible()
+    press(page, "f")
+    press(page, "n")
+    saved(page)
+    assert trained.labels().query("annotator == 'owner'")["score_visible"].tolist() == [True, False]
+    press(page, "z")
+    press(page, "z")
+    assert page.locator(FRAME).evaluate(PIXELS) == usual
+    page.get_by_role("button", name="Where the CNN looks").click()
+    expect(page.locator(".stage .overlay")).to_be_visible()
+
+
+def test_the_guideline_is_versioned_and_the_grid_saves_a_screenful(project, serve, visit):
+    page = visit(f"{serve(project.root).link}&page=label")
+    press(page, "f")
+    page.keyboard.press("?")
+    page.get_by_role("textbox", name="Guideline").fill("Only cavities over 3 M. f n")
+    page.get_by_role("button", name="Save as a new version").click()
+    expect(page.get_by_text("version 1")).to_be_visible()
+    page.get_by_role("button", name="Pin this image as FEE").click()
+    expect(page.locator("dialog .painted")).to_have_count(1)
+    page.keyboard.press("Escape")
+    expect(page.locator("dialog")).to_have_count(0)
+    page.keyboard.press("g")
+    cells = page.locator("dialog .painted")
+    expect(cells).to_have_count(24)
+    chosen = cells.nth(3).get_attribute("data-id")
+    cells.nth(3).click()
+    page.get_by_role("button", name="The rest are non-FEE").click()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("25 of 450")).to_be_visible()
+    saved(page)
+    stored = project.labels()
+    assert stored["guideline"].tolist() == [0] + [2] * 24
+    assert stored[1:].query("label == 'fee'")["image_id"].tolist() == [chosen[:16]]
+
+
+def test_a_blind_browser_is_sent_nothing_that_tells(trained, serve, visit):
+    server, token, table = serve(trained.root), invite(trained, "student", blind=True, sample=12), trained.catalog()
+    with Proxy(server.port) as proxy:
+        address = proxy.link(server).replace(server.token, token)
+        page = visit(f"{address}&page=movie")
+        tickets = [press(page, "fn"[n % 2]) for n in range(11)]
+        page.keyboard.press("?")
+        expect(page.get_by_text("version 0")).to_be_visible()
+        for path in (
+            "jobs",
+            f"help/score?ids={tickets[0]}",
+            f"help/about?ids={tickets[0]}",
+            f"thumbnail?id={tickets[0]}",
+            f"frames?ids={table.index[0]}",
+        ):
+            reply = page.request.get(f"http://127.0.0.1:{proxy.port}/api/{path}", headers={"X-Fee-Token": token})
+            assert reply.status in (400, 403)
+        page.evaluate("window.dispatchEvent(new CustomEvent('fee-go', {detail: {page: 'library'}}))")
+        page.reload()
+        shown(page)
+        saved(page)
+        traffic = bytes(proxy.received)
+    assert tickets[0].encode() in traffic  # The recording can be read.
+    telling = [
+        *table["image_id"],
+        "MAD_",
+        "SANE",
+        "synthetic truth",
+        "0002-train",
+        str(trained.root),
+        "practice",
+        '"peak"',
+        "228 GHz",
+    ]
+    assert not [word for word in telling if word.encode() in traffic]
+    assert page.get_by_role("link").all_inner_texts() == ["Label"]
+    stored = trained.labels().query("annotator == 'student'")
+    assert len(stored) == 11 and stored["blind"].all() and not stored["score_visible"].any()
+    assert "student" not in set(view_labels(trained)["annotator"])
+
+
+def test_invite_agree_and_adjudicate(trained, serve, visit):
+    owner = visit(f"{serve(trained.root).link}&page=review")
+    owner.get_by_label("Name").fill("<i>student</i>")
+    owner.get_by_label("Images").fill("10")
+    owner.get_by_role("button", name="Invite").click()
+    expect(owner.get_by_label("Personal link")).to_be_visible()
+    student = visit(owner.get_by_label("Personal link").input_value())
+    for _ in range(9):
+        press(student, "f")
+    student.keyboard.press("f")
+    expect(student.get_by_text("This round is complete")).to_be_visible()
+    saved(student)
+
+    before = agreement_table(trained)
+    disputed = round(10 * (1 - before["agreement"].item()))
+    expect(card(owner, "Agreement")).to_contain_text("<i>student</i> (blind 1)")
+    owner.get_by_role("button", name=f"Adjudicate {disputed} dis").click()
+    expect(owner.locator(".labeller dl")).to_contain_text("synthetic truth")
+    ruled = press(owner, "u")
+    saved(owner)
+    assert view_labels(trained).loc[trained.catalog().loc[ruled, "view"], "label"] == "unsure"
+    assert agreement_table(trained).equals(before)
+
+
+def test_only_the_owner_starts_jobs_and_a_revoked_link_ends(trained, serve, visit):
+    server, token = serve(trained.root), invite(trained, "colleague")
+    page = visit(f"{server.root}?token={token}&page=label")
+    press(page, "f")
+    saved(page)
+    assert len(answers_of(trained, annotator="colleague")) == 1
+    assert page.request.post(f"{server.root}api/jobs", data={}, headers={"X-Fee-Token": token}).status == 403
+    go(page, "Train")
+    expect(page.get_by_role("button", name="Train", exact=True)).to_be_disabled()
+    revoke(trained, "colleague")
+    expect(page.get_by_text("This link has been revoked")).to_be_visible()
+    assert page.reload().status == 403
+
+
+def test_a_full_disk_is_reported_and_never_shown_as_saved(project, serve, visit):
+    """A limit on file size makes the server's writes fail as on a full disk."""
+    server = serve(project.root, preexec_fn=lambda: signal.signal(signal.SIGXFSZ, signal.SIG_IGN))
+    page = visit(f"{server.link}&page=label")
+    first = press(page, "f")
+    saved(page)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (600, resource.RLIM_INFINITY))
+    second = press(page, "n")
+    expect(page.locator('.saved[data-state="failed"]')).to_contain_text("disk")
+    assert answers_of(project) == [(first[:16], "fee")]
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    saved(page)
+    assert answers_of(project) == [(first[:16], "fee"), (second[:16], "non-fee")]
+
+
+def test_the_app_works_behind_a_path_prefix(trained, serve, visit):
+    server = serve(trained.root)
+    with Proxy(server.port, prefix="/user/someone/proxy/5006") as proxy:
+        failed = []
+        page = visit(
+            proxy.link(server),
+            lambda page: page.on("response", lambda reply: reply.status >= 400 and failed.append(reply.url)),
+        )
+        press(page, "f")
+        saved(page)
+        go(page, "Movie")
+        expect(card(page, "Events (")).to_be_visible()
+        press(page, "ArrowRight")
+        assert not failed
+
+
+def label_through_a_bad_link(project, server, visit, count, pace):
+    with Proxy(server.port, delay=0.2) as proxy:
+        page, given = visit(f"{proxy.link(server)}&page=label"), []
+        shown(page)
+        began = time.monotonic()
+        for number in range(count):
+            time.sleep(max(0, began + number * pace - time.monotonic()))
+            if number == count // 2:
+                proxy.drop()
+            proxy.down &= number < count // 2 + 6
+            given.append((press(page, "fnn"[number % 3])[:16], KEYS["fnn"[number % 3]]))
+        saved(page)
+        assert time.monotonic() - began < count * pace + 20
+    assert answers_of(project) == given
+
+
+def test_a_dropped_slow_link_loses_nothing(project, serve, visit):
+    label_through_a_bad_link(project, serve(project.root), visit, 40, 0.15)
+
+
+@pytest.mark.acceptance
+def test_500_labels_at_two_a_second_on_a_dropped_slow_link(tmp_path, fee, serve, visit):
+    fee("simulate", tmp_path / "library", "--snapshots", 0, "--frames", 520, "--stokes-i", "--pixels", 320)
+    project = pipelines.create_project(tmp_path / "project")
+    project.add(tmp_path / "library")
+    label_through_a_bad_link(project, serve(project.root), visit, 500, 0.5)
+
+
+@pytest.mark.acceptance
+def test_ten_annotators_at_once(project, serve, visit):
+    server = serve(project.root)
+    pages = {f"person {n}": visit(f"{server.root}?token={invite(project, f'person {n}')}") for n in range(10)}
+    given = {name: [] for name in pages}
+    for _ in range(20):
+        seen = {name: shown(page) for name, page in pages.items()}
+        for number, page in enumerate(pages.values()):
+            page.keyboard.press("fn"[number % 2])
+        for number, (name, page) in enumerate(pages.items()):
+            expect(page.locator(FRAME)).not_to_have_attribute("data-item", seen[name])
+            given[name].append((seen[name][:16], KEYS["fn"[number % 2]]))
+    for name, page in pages.items():
+        saved(page)
+        assert answers_of(project, annotator=name) == given[name]
