@@ -1,10 +1,10 @@
 import { announce, h, toast } from "./dom.js"
 import { connect, remember } from "./shell.js"
 
-export function render({ model }) {
+export function render({ model, document, send, receive, watch }) {
   model.address = location.origin + location.pathname
-  model.on("msg:custom", ({ text, kind }) => (toast(text, kind), announce("poll")))
-  model.on("view", () => remember(model.view))
-  connect((view) => model.send_msg(view), model.document)
+  receive(({ text, kind }) => (toast(text, kind), announce("poll")))
+  watch("view", () => remember(model.view))
+  connect(send, document)
   return h("span")
 }

@@ -73,22 +73,21 @@ function inside({ clientX, clientY }, element) {
 
 /** Listeners and timers that end with a component. */
 export class Life {
-  constructor(model) {
-    this.ending = new AbortController()
-    model.on("remove", () => this.ending.abort())
+  constructor(ended) {
+    this.ended = ended
   }
 
   get over() {
-    return this.ending.signal.aborted
+    return this.ended.aborted
   }
 
   on(name, listener) {
-    window.addEventListener(name, listener, { signal: this.ending.signal })
+    window.addEventListener(name, listener, { signal: this.ended })
   }
 
   every(milliseconds, work) {
     const timer = setInterval(work, milliseconds)
-    this.ending.signal.addEventListener("abort", () => clearInterval(timer))
+    this.ended.addEventListener("abort", () => clearInterval(timer))
   }
 
   /** Keys by their lower-case name. Only those listed in `repeating` act again while they are held. */

@@ -1,10 +1,10 @@
 import { h } from "./dom.js"
 import { thumbnails } from "./lightbox.js"
 
-export function render({ model }) {
+export function render({ model, watch }) {
   const grid = h(".gallery", { "data-testid": "gallery" })
   const fill = () => grid.replaceChildren(...thumbnails(model.cards))
-  model.on("cards", fill)
+  watch("cards", fill)
   fill()
   return grid
 }

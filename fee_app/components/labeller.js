@@ -22,8 +22,8 @@ const STRATEGIES = [
   ...(config.owner ? [["disagreements", "Disagreements to rule on"]] : []),
 ]
 
-export function render({ model }) {
-  const life = new Life(model)
+export function render({ model, ended }) {
+  const life = new Life(ended)
   const view = new FrameView({ main: true })
   const aids = config.blind ? null : new Aids(view)
   const store = new FrameStore({ limit: 80e6, batch: 8, arrived: () => update() })

@@ -10,9 +10,9 @@ const AHEAD = 96 // frames
 const RATES = [5, 10, 15, 30, 60].map((rate) => [rate, `${rate} fps`])
 const PERIODS = [[86400 * 365.25, "yr"], [86400, "d"], [3600, "h"], [60, "min"], [1, "s"]]
 
-export function render({ model }) {
+export function render({ model, ended, receive, watch }) {
   const { items, times, unit, seconds, cadence, synthetic, start } = model.movie
-  const life = new Life(model)
+  const life = new Life(ended)
   const [view, beside, cursors] = [new FrameView({ main: true }), new FrameView(), new Cursors()]
   const loops = new Loops(model.movie, (index) => times[index] - times[index - 1] > 1.5 * cadence)
   let look = { size: 640 }
@@ -137,10 +137,10 @@ export function render({ model }) {
     const time = shown ? String(times[shown]) : ""
     if (!playing && time !== (new URLSearchParams(location.search).get("t") ?? "")) rememberToo({ t: time })
   })
-  model.on("msg:custom", (message) => (seek(nearest(message.seek)), window.scrollTo({ top: 0, behavior: "smooth" })))
-  model.on("second", schedule)
-  model.on("span", () => model.span.length && seek(bounds()[0]))
-  model.on("remove", () => store.want([]))
+  receive((message) => (seek(nearest(message.seek)), window.scrollTo({ top: 0, behavior: "smooth" })))
+  watch("second", schedule)
+  watch("span", () => model.span.length && seek(bounds()[0]))
+  ended.addEventListener("abort", () => store.want([]))
   view.mark.hidden = !synthetic
   view.options.scale = true
   restock({})

@@ -1,13 +1,13 @@
 import { h, symbols } from "./dom.js"
 
-export function render({ model }) {
+export function render({ model, send }) {
   const { head, numeric, rows, shades, more, clickable, tallest } = model.content
   const kind = (column) => (numeric[column] ? ".number" : "")
   const cell = (text, row, column) => {
     const element = h(`td${kind(column)}${text.length > 30 ? ".long" : ""}`, symbols(text))
     const shade = shades?.[row][column]
     if (shade) element.style.background = `color-mix(in srgb, var(${shade > 0 ? "--fee" : "--calm"}) ${60 * Math.abs(shade)}%, transparent)`
-    if (clickable) element.onclick = () => model.send_msg({ row, column })
+    if (clickable) element.onclick = () => send({ row, column })
     return element
   }
   const table = h(

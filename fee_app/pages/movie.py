@@ -224,7 +224,8 @@ class MoviePage:
         if (showing := self.showing) is None:
             return
         showing.span = tuple(span) if span and showing.rows["clock"].between(*span).any() else None
-        showing.player.span, rows = list(showing.span or ()), showing.chosen()
+        rows = showing.chosen()
+        showing.player.span = rows["clock"].iloc[[0, -1]].tolist() if showing.span else []
         ends = dict(zip(("left", "right"), showing.span, strict=True)) if showing.span else {}
         showing.figures[0].select_one({"name": "range"}).update(visible=bool(ends), **ends)
         title = f"{len(rows):,} frames from {rows['clock'].iloc[0]:.6g} to {rows['clock'].iloc[-1]:.6g}"

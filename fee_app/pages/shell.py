@@ -9,6 +9,7 @@ import bokeh
 import panel as pn
 from panel.io.resources import get_env
 
+from fee_app.components import gallery, labeller, player, table  # noqa: F401  A page learns their models when it loads.
 from fee_app.pages import PAGES
 from fee_app.pages.visit import Visit, report
 from fee_app.plots.style import COLOUR_MAPS, SUBSCRIPT, theme

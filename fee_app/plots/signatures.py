@@ -83,7 +83,7 @@ def importance_figure(forests: dict[str, Explained]) -> Any:
             words = method.replace("shap", "SHAP") + f", {title}" * (len(forests) > 1)
             made.scatter(
                 shares[method].to_numpy(),
-                range(len(names)),
+                np.arange(len(names)),
                 marker=marker,
                 size=10,
                 color=colour,

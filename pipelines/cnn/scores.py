@@ -23,7 +23,7 @@ def scores_version(project: Project, run: Run | None = None) -> object:
 def stored_scores(project: Project, run: Run) -> pd.DataFrame:
     """The members' probabilities by content id. A consensus pass leaves some of them missing."""
     files = score_files(project, run)
-    table = pd.read_parquet(files) if files else pd.DataFrame(columns=["image_id", *MEMBERS])
+    table = pd.read_parquet(files, partitioning=None) if files else pd.DataFrame(columns=["image_id", *MEMBERS])
     return table.drop_duplicates("image_id", keep="last").set_index("image_id").astype(float)
 
 

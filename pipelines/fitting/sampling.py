@@ -12,13 +12,13 @@ from threadpoolctl import threadpool_limits
 from pipelines.fitting.annealing import anneal
 from pipelines.fitting.convergence import Diagnostics, diagnose, kept
 from pipelines.fitting.shapes import Target
-from pipelines.fitting.tempering import ROUNDS, Ladder, advance, informed, start
+from pipelines.fitting.tempering import Ladder, advance, informed, start
 from pipelines.jobs.executor import spread
 from pipelines.jobs.progress import Progress, silent
 from pipelines.riaf.space import Floats
 
 SEGMENT = 300  # steps between checkpoints
-PATIENCE = 2400  # steps, after which runs that still disagree widely tune again; it then doubles
+PATIENCE = 600  # steps, or a third of all so far, after which runs that still disagree widely tune again
 
 
 class Samples(NamedTuple):
@@ -60,8 +60,8 @@ def sample(
                 values = np.stack([ladder.energies[kept(runs), -1] for ladder in runs])
                 return Samples(draws, values, np.array([ladder.evidence() for ladder in runs]), found)
             stage = f"sampling; {found.faults[0]}"
-            if found.r_hat > 1.1 and drawn >= max(PATIENCE, ages[0] - drawn) and ages[0] + drawn < steps:
-                tasks = [(run, replace(ladders[run], rounds=len(ROUNDS) - 1)) for run in ladders]
+            if found.r_hat > 1.1 and drawn >= max(PATIENCE, ages[0] / 3) and ages[0] + 2000 < steps:
+                tasks = [(run, replace(ladders[run], rounds=1)) for run in ladders]
         elif runs:
             stage = "sampling" if runs[0].tuned else "tuning the ladder"
         progress(stage, max(min(ages), 0), 0)

@@ -157,7 +157,7 @@ def _retune(target: Target, ladder: Ladder, places: Floats, counts: Floats) -> L
         values=ladder.values[nearest],
         widths=widths[nearest],
         shapes=[shape_of(draws, target.periodic) for draws in pooled],
-        heading=np.zeros(levels),
+        heading=ladder.heading[nearest],
         steps=ladder.steps,
         rounds=ladder.rounds + 1,
         draws=places[:, -1] if ladder.rounds + 1 < len(ROUNDS) else _nothing(),

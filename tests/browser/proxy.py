@@ -11,9 +11,11 @@ class Proxy:
         self.target, self.delay, self.prefix = port, delay, prefix.encode()
         self.down, self.writers, self.received = False, set(), bytearray()
         self.loop = asyncio.new_event_loop()
-        self.server = self.loop.run_until_complete(asyncio.start_server(self._serve, "127.0.0.1", 0))
-        self.port = self.server.sockets[0].getsockname()[1]
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
+        self.server = asyncio.run_coroutine_threadsafe(
+            asyncio.start_server(self._serve, "127.0.0.1", 0), self.loop
+        ).result()
+        self.port = self.server.sockets[0].getsockname()[1]
 
     def link(self, server):
         return f"http://127.0.0.1:{self.port}{self.prefix.decode()}/?token={server.token}"

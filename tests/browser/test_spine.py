@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import pipelines
 from pipelines.demo import SAMPLE, STARTER
-from tests.browser.driving import FRAME, column_of, go, press, saved, shown, spot
+from tests.browser.driving import FRAME, Server, column_of, go, press, saved, shown, spot
 
 
 def test_label_retrain_and_watch_the_real_movie(serve, visit, weights, tmp_path):
@@ -116,14 +116,16 @@ def test_nothing_is_served_without_the_token_and_a_second_server_is_refused(proj
     assert "already running" in fee("serve", project.root, "--no-browser").err
 
 
-def test_a_socket_without_a_signed_session_gets_nothing(project, serve, browser):
-    server, page = serve(project.root), browser.new_page()
+def test_a_socket_without_a_signed_session_gets_nothing(project, browser):
+    page = browser.new_page()
+    server = Server(project.root)  # Bokeh logs the refusal with a traceback.
     page.goto(server.root)
     script = """(port) => new Promise((resolve) => {
         const claim = btoa(JSON.stringify({session_id: "a".repeat(44), session_expiry: 9e9})).replaceAll("=", "")
         const socket = new WebSocket(`ws://127.0.0.1:${port}/ws`, ["bokeh", claim])
         socket.onmessage = () => resolve("answered"); socket.onclose = () => resolve("closed") })"""
-    assert page.evaluate(script, server.port) == "closed"
+    with server:
+        assert page.evaluate(script, server.port) == "closed"
     page.close()
 
 

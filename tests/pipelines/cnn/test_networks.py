@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from torch.nn import functional
+
+from pipelines.cnn.crossvalidation import starting_model
+from pipelines.cnn.ensemble import import_ensemble
+from pipelines.cnn.inference import Scorer
+from pipelines.cnn.inputs import cropped, network_input, oriented
+from pipelines.cnn.network import place
+from pipelines.cnn.recipes import RECIPES
+from pipelines.demo import SAMPLE
+from pipelines.errors import UserError
+from pipelines.images.image import Image
+from pipelines.images.readers import read_image
+
+PAPER = RECIPES["paper"]
+
+
+def plain_resnet(state, x):
+    """ResNet-18 straight from its state dict."""
+
+    def conv(name, norm, x, stride, pad):
+        statistics = (state[f"{norm}.{part}"] for part in ("running_mean", "running_var", "weight", "bias"))
+        return functional.batch_norm(functional.conv2d(x, state[f"{name}.weight"], None, stride, pad), *statistics)
+
+    x = functional.max_pool2d(conv("conv1", "bn1", (x - 0.449) / 0.226, 2, 3).relu(), 3, 2, 1)
+    for name in (f"layer{layer}.{block}" for layer in range(1, 5) for block in range(2)):
+        down = f"{name}.downsample.0.weight" in state
+        y = conv(f"{name}.conv2", f"{name}.bn2", conv(f"{name}.conv1", f"{name}.bn1", x, 1 + down, 1).relu(), 1, 1)
+        x = (y + (conv(f"{name}.downsample.0", f"{name}.downsample.1", x, 2, 0) if down else x)).relu()
+    return functional.linear(x.mean((2, 3)), state["fc.weight"], state["fc.bias"])[:, 0]
+
+
+@pytest.fixture(scope="module")
+def frames():
+    paths = sorted(SAMPLE.glob("mad-movie/*Rh1.0*228*"))[::20]
+    return torch.stack([network_input(read_image(path), PAPER.design) for path in paths])[:, None]
+
+
+@pytest.fixture
+def members(weights, frames):
+    """Five networks whose probabilities on the frames spread over 0 to 1."""
+    torch.manual_seed(0)
+    built = [starting_model(PAPER.design, PAPER, weights).eval().requires_grad_(False) for _ in range(5)]
+    for model in built:
+        model.layer3[0].conv1.weight.mul_(1 + 0.05 * torch.randn(1))
+        model.fc.weight.mul_(4 / model(frames).std())
+        model.fc.bias.sub_(model(frames).mean() - 3)
+    return built
+
+
+def test_pretrained_weights_are_really_loaded(weights):
+    published, model = load_file(weights), starting_model(PAPER.design, PAPER, weights).state_dict()
+    assert torch.equal(model["conv1.weight"], published["conv1.weight"].mean(1, keepdim=True))
+    others = [name for name in model if not name.startswith(("conv1", "fc"))]
+    assert len(others) > 100 and all(torch.equal(model[name], published[name]) for name in others)
+
+
+def test_all_eight_orientations_differ():
+    image = torch.rand(1, 1, 6, 6)
+    ours = {tuple(each.flatten().tolist()) for each in oriented(image.expand(8, -1, -1, -1), torch.arange(8))}
+    assert ours == {
+        tuple(np.rot90(side, turns).flatten().tolist())
+        for side in (image[0, 0].numpy(), image[0, 0].numpy().T)
+        for turns in range(4)
+    }
+    assert len(ours) == 8
+
+
+def test_a_crop_keeps_70_to_100_percent_of_the_area():
+    ramp = (torch.arange(200) + 0.5) / 200
+    crops = cropped(
+        torch.stack([ramp.expand(200, -1), ramp[:, None].expand(-1, 200)]).expand(300, -1, -1, -1),
+        torch.default_generator,
+    )
+    area = (crops[:, 0, 100, 150] - crops[:, 0, 100, 50]) * (crops[:, 1, 150, 100] - crops[:, 1, 50, 100]) * 4
+    assert 0.699 < area.min() < 0.72 and 0.95 < area.max() < 1.001
+
+
+def test_other_fields_and_pixel_shapes_are_resampled_to_the_training_set_s():
+    def ring(rows, columns, width, height, theta_g):
+        y, x = np.ogrid[:rows, :columns]
+        radius = np.hypot((x - (columns - 1) / 2) * width - theta_g, (y - (rows - 1) / 2) * height) / theta_g
+        return network_input(
+            Image(i=np.exp(-((radius - 5) ** 2) / 3), pixel_size=(width, height)),
+            RECIPES["standard"].design_for(44),
+            theta_g,
+        )
+
+    usual = ring(160, 160, 1, 1, 160 / 44)
+    for other in (ring(200, 200, 2, 2, 5.2), ring(200, 100, 3, 2, 5.2), ring(110, 110, 1, 1, 5.2)):
+        assert (other - usual).abs().mean() < 0.02
+    assert (
+        ring(160, 160, 1, 1, 160 / 44) - network_input(Image(i=np.ones((9, 9))), RECIPES["standard"].design)
+    ).abs().mean() > 0.3
+
+
+def test_fast_scoring_agrees_with_five_plain_passes(members, frames):
+    plain = torch.stack([plain_resnet(model.state_dict(), frames) for model in members], 1).sigmoid().numpy()
+    scorer = Scorer(members)
+    assert scorer.shared == place(members[0], "layer3")
+    assert abs(scorer.probabilities(frames) - plain).max() < 0.01
+    early = scorer.probabilities(frames, consensus_only=True)
+    assert ((early > 0.5).all(axis=1) == (plain > 0.5).all(axis=1)).all()
+    assert np.isnan(early).any() and 0 < (plain > 0.5).all(axis=1).sum() < len(frames)
+
+    members[2].bn1.running_mean.add_(0.1)  # As in networks trained with batch norm left on.
+    assert (
+        abs(
+            Scorer(members).probabilities(frames)[:, 2]
+            - plain_resnet(members[2].state_dict(), frames).sigmoid().numpy()
+        ).max()
+        < 0.01
+    )
+
+
+def test_torchvision_style_state_dicts_import_as_weights_only(members, frames, tmp_path):
+    paths = [tmp_path / f"{number}.pth" for number in range(5)]
+    for model, path in zip(members, paths, strict=True):
+        torch.save(
+            {f"resnet.{name}".replace("fc.", "fc.1."): value for name, value in model.state_dict().items()}, path
+        )
+    assert torch.allclose(import_ensemble(paths).networks()[3](frames[:2]), members[3](frames[:2]))
+    torch.save(members[0].state_dict() | {"conv1.weight": torch.zeros(64, 3, 7, 7)}, paths[0])
+    with pytest.raises(UserError, match=r"conv1\.weight does not fit"):
+        import_ensemble(paths)
+    torch.save(members[0], paths[0])  # A whole pickled module would have to run code to load.
+    with pytest.raises(UserError, match="state dict"):
+        import_ensemble(paths)

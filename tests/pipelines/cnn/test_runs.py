@@ -1,0 +1,177 @@
+import os
+import shutil
+import signal
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn import metrics as sklearn
+
+import pipelines
+from pipelines.cnn import metrics
+from pipelines.cnn.crossvalidation import starting_model
+from pipelines.cnn.jobs import TrainSpec
+from pipelines.cnn.models import active_run, frozen_labels, history
+from pipelines.cnn.recipes import RECIPES
+from pipelines.cnn.scores import judged_probability, scores, staleness
+from pipelines.cnn.sharing import activation_map
+from pipelines.cnn.training import Fold
+from pipelines.demo import SAMPLE
+from pipelines.images.image import Image
+from pipelines.images.writers import write_fits
+from pipelines.jobs.launch import resume, start
+from pipelines.labels.decisions import record
+from pipelines.practice.plan import Practice
+from pipelines.practice.writing import simulate
+
+
+def test_quick_learns_and_its_statistics_are_scikit_learn_s(trained, truth):
+    found = metrics.evaluate(trained, active_run(trained))
+    fee, probability = found.rows["fee"], found.rows["probability"]
+    theirs = [
+        sklearn.recall_score(fee, probability > 0.5),
+        sklearn.precision_score(fee, probability > 0.5),
+        sklearn.f1_score(fee, probability > 0.5),
+    ]
+    theirs += [sklearn.roc_auc_score(fee, probability), sklearn.average_precision_score(fee, probability)]
+    assert list(found.statistics.values())[1:] == pytest.approx(theirs)
+    assert found.statistics["ROC-AUC"] > 0.95
+    movie = trained.catalog().join(scores(trained)).query("time < 2e4")
+    assert sklearn.roc_auc_score(truth.loc[movie["path"], "fee"], movie["probability"]) > 0.95
+
+
+def test_shuffled_labels_give_chance(trained):
+    views = trained.catalog().query("shown and time > 2e4")
+    record(
+        trained, views, annotator="coin", label=np.random.default_rng(0).choice(["fee", "non-fee"], len(views)).tolist()
+    )
+    run = trained.train(recipe="quick", annotators=["coin"])
+    assert metrics.evaluate(trained, run).statistics["ROC-AUC"] == pytest.approx(0.5, abs=0.13)
+    assert history(run)["accuracy"].max() > 0.8  # It does fit the labels that it sees.
+
+
+def test_scores_are_inherited_judged_out_of_fold_and_go_stale(trained):
+    table, labels = trained.catalog().join(scores(trained)), frozen_labels(active_run(trained))
+    assert (table.groupby(["view", "r_high"])["probability"].nunique() == 1).all() and table[
+        "probability"
+    ].notna().all()
+    one = table[table["image_id"] == labels["image_id"][0]]
+    assert judged_probability(trained)[one.index].item() == one[f"member_{labels['fold'][0] + 1}"].item()
+    assert staleness(trained) == ""
+    record(trained, table[table["time"] < 10_006], annotator="owner", label="fee")
+    assert "3 label(s)" in staleness(trained)
+
+
+def test_scoring_is_incremental_and_marks_what_it_cannot_resample(trained, tmp_path):
+    source = trained.image(trained.catalog().index[0])
+    write_fits(Image(i=source.i[::-1], pixel_size=source.pixel_size), tmp_path / "new" / "image.fits")
+    trained.add(tmp_path / "new")
+    assert "1 image(s) not scored" in staleness(trained)
+    assert trained.score().status().message == "Scored 1 images."
+    assert trained.table("scores").query("outside_training_range == 1")["path"].tolist() == [
+        str(tmp_path / "new" / "image.fits")
+    ]
+
+
+def test_an_exported_ensemble_scores_alike_in_another_project(trained, practice, tmp_path):
+    trained.export_model(tmp_path / "model.safetensors")
+    other = pipelines.create_project(tmp_path / "other")
+    other.add(practice / "MAD_a-0.50")
+    other.import_model(tmp_path / "model.safetensors")
+    both = other.table("scores").merge(trained.table("scores"), on="path")
+    assert len(both) == 240 and abs(both["member_2_x"] - both["member_2_y"]).max() < 0.01
+
+
+def test_the_activation_map_lies_on_the_side_of_the_cavity(trained):
+    source = trained.image(trained.catalog().query("state == 'SANE'").index[0])
+    y, x = np.ogrid[:64, :64]
+    sides = []
+    for column in (27, 36):
+        bitten = Image(i=source.i * (np.hypot(x - column, y - 31.5) > 4), pixel_size=source.pixel_size)
+        found = activation_map(trained, bitten, source.header.theta_g)
+        sides.append(found[:, :48].sum() / found.sum())
+    assert sides[0] > 0.5 > sides[1]
+
+
+@pytest.mark.parametrize("name", ["standard", "paper"])
+def test_a_resumed_fold_ends_where_an_unbroken_one_does(name, weights, tmp_path):
+    recipe = RECIPES[name].model_copy(update={"epochs": 2, "draws": (16, 16), "batch": 16})
+    images, rows = (
+        torch.rand(5, 1, 32, 32),
+        pd.DataFrame({"fee": [0.0, 1, 0, 1, 1], "weight": 1.0, "fold": [1, 1, 1, 1, 0]}),
+    )
+
+    def train(folder, stop=2.0):
+        def step(done):
+            if done > stop:
+                raise KeyboardInterrupt
+
+        torch.manual_seed(0)
+        return Fold(starting_model(recipe.design, recipe, weights), recipe, images, rows, 0).train(
+            tmp_path / folder, 0, step
+        )
+
+    with pytest.raises(KeyboardInterrupt):
+        train("broken", 0.5)
+    resumed, whole, first = train("broken"), train("whole"), starting_model(recipe.design, recipe, weights).state_dict()
+    assert all(torch.allclose(resumed[key], whole[key], atol=1e-6) for key in whole)
+    frozen = [key for key in first if key.startswith(("conv1", "bn1", "layer1"))]
+    assert all(torch.equal(first[key], whole[key]) for key in frozen)
+    assert not torch.equal(first["layer2.0.conv1.weight"], whole["layer2.0.conv1.weight"])
+
+
+def test_a_prepared_run_needs_no_network(trained, fee, tmp_path, monkeypatch):
+    assert "resume 0004-train" in fee("train", trained.root, "--recipe", "quick", "--prepare").err
+    monkeypatch.setenv("FEE_WEIGHTS", str(tmp_path / "unreachable"))
+    record(trained, trained.catalog().query("shown"), annotator="owner", label="fee")  # The run has frozen its labels.
+    assert "finished" in fee("jobs", trained.root, "resume", 4).err
+    assert trained.flipped("2", "4").empty
+
+
+def labelled(folder, root, seed):
+    simulate(
+        folder,
+        Practice(
+            seed=seed, snapshots=75, movies=0, r_high=[1, 10, 40, 160], frequencies=[228], stokes_i=True, pixels=128
+        ),
+    )
+    project = pipelines.create_project(root)
+    project.add(folder)
+    return project
+
+
+@pytest.mark.acceptance
+def test_standard_survives_a_kill_and_generalises_to_unseen_seeds(weights, tmp_path):
+    project = labelled(tmp_path / "seen", tmp_path / "project", 11)
+    project.import_labels(tmp_path / "seen" / "truth.csv", annotator="synthetic truth")
+    began, run = time.monotonic(), start(project, TrainSpec())
+    while len(history(run)) < 23:
+        assert run.status().state == "running"
+        time.sleep(0.2)
+    os.kill(run.status().pid, signal.SIGKILL)
+    while run.status().state == "running":
+        time.sleep(0.05)
+    kept = history(run)
+    resume(project, run)
+    print(f"{time.monotonic() - began:.0f} s. {run.status().message}")
+    pd.testing.assert_frame_equal(history(run)[:22], kept[:22])
+
+    project.export_model(tmp_path / "model.safetensors")
+    for seed in (12, 13):
+        other = labelled(tmp_path / f"unseen{seed}", tmp_path / f"other{seed}", seed)
+        other.import_model(tmp_path / "model.safetensors")
+        truth = pd.read_csv(tmp_path / f"unseen{seed}" / "truth.csv").sort_values("path")["label"].to_numpy() == "fee"
+        found = metrics.statistics(
+            pd.Series(truth * 1.0), other.table("scores").sort_values("path", ignore_index=True)["probability"]
+        )
+        print(seed, found)
+        assert found["ROC-AUC"] >= 0.98 and found["F1"] >= 0.95
+
+    real = pipelines.create_project(tmp_path / "real")
+    real.add(shutil.copytree(SAMPLE / "mad-movie", tmp_path / "mad-movie"))
+    real.import_labels(tmp_path / "mad-movie" / "model_labels.csv", annotator="model-labelled")
+    real.import_model(tmp_path / "model.safetensors")
+    print(real.table("against-cnn").to_string(), real.table("events").iloc[:, :3])
+    assert real.table("against-cnn")[["precision", "recall"]].min(axis=None) > 0.85

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, special
+
+from pipelines.fitting.data import prepare
+from pipelines.fitting.gains import marginalise
+from pipelines.fitting.likelihood import Likelihood
+from pipelines.fitting.options import FitOptions
+from pipelines.fitting.stamps import arrange
+from pipelines.riaf.surrogate import surrogate
+from pipelines.vlbi.fourier import turned, visibilities
+from pipelines.vlbi.mock import MockOptions, observe
+from pipelines.vlbi.stations import station
+
+POINT = np.array([0.6, -0.65, 0.4, 0.01, 0.7, 2.4, 1.0, 40.0])
+BARE = FitOptions(normalise=False, threshold=0, fraction=0, a4=0)
+
+
+def stamp(pairs, sigma, seed):
+    rng, names = np.random.default_rng(seed), sorted({name for pair in pairs for name in pair})
+    gains = {name: np.exp(station(name).gain_prior * rng.normal() + 1j * rng.uniform(0, 6.28)) for name in names}
+    model = rng.uniform(0.3, 1, len(pairs)) * np.exp(1j * rng.uniform(0, 6.28, len(pairs)))
+    seen = model * [gains[a] * gains[b].conjugate() for a, b in pairs] + sigma * (
+        rng.normal(size=(len(pairs), 2)) @ [1, 1j]
+    )
+    return pd.DataFrame(pairs, columns=["first", "second"]).assign(
+        visibility=seen, model=model, sigma=sigma, stamp=seed
+    )
+
+
+def ours(rows):
+    arrays = (rows[name].to_numpy(np.complex64, copy=True) for name in ("visibility", "model"))
+    return marginalise(
+        arrange(rows), *arrays, (1 / rows["sigma"]).to_numpy(np.float32, copy=True), np.empty(0, np.complex64)
+    )
+
+
+def test_the_marginalisation_agrees_with_numerical_integration():
+    rows = stamp([("AZ", "LM"), ("PV", "AZ"), ("LM", "PV")], 0.03, 1)
+    widths = np.array([0.1, 0.2, 0.1])
+
+    def half_s(p):  # x of AZ, LM and PV, then φ of LM and PV
+        g = np.exp(p[..., :3] + 1j * np.insert(p[..., 3:], 0, 0, axis=-1))
+        model = g[..., [0, 2, 1]] * g[..., [1, 0, 2]].conj() * rows["model"].to_numpy()
+        return ((abs(rows["visibility"].to_numpy() - model) / 0.03) ** 2).sum(axis=-1) / 2 + (
+            (p[..., :3] / widths) ** 2
+        ).sum(axis=-1) / 2
+
+    best = min(
+        (optimize.minimize(half_s, [0, 0, 0, a, b]) for a in (0, 3) for b in (0, 3)), key=lambda found: found.fun
+    )
+    axes = [centre + np.linspace(-0.25, 0.25, 19) for centre in best.x]
+    integral = special.logsumexp(-half_s(np.stack(np.meshgrid(*axes), axis=-1))) + 5 * np.log(0.5 / 18)
+    assert ours(rows) + 5 / 2 * np.log(2 * np.pi) == pytest.approx(integral, abs=0.02)
+
+
+def test_it_agrees_with_a_plain_solver_on_many_stamps_and_separate_groups():
+    names, parts, expected = ["AA", "AP", "AZ", "JC", "LM", "PV", "SM", "SP"], [], 0
+    for seed in range(70):
+        some = np.random.default_rng(seed).permutation(names)[: 2 + seed % 7].tolist()
+        groups = [some[:2], some[2:]] if seed % 5 == 0 and len(some) > 3 else [some]
+        pairs = [(a, b) for group in groups for n, a in enumerate(group) for b in group[:n]]
+        parts.append(rows := stamp(pairs, 0.03, seed))
+        a, b = (rows[end].map(some.index).to_numpy() for end in ("first", "second"))
+        free, widths = (
+            [n for n, name in enumerate(some) if name not in [group[0] for group in groups]],
+            np.array([station(n).gain_prior for n in some]),
+        )
+
+        def residuals(p, rows=rows, a=a, b=b, free=free, widths=widths):
+            logs = p[: len(widths)] + 0j
+            logs[free] += 1j * p[len(widths) :]
+            misses = ((rows["visibility"] - np.exp(logs[a] + logs[b].conj()) * rows["model"]) / 0.03).to_numpy()
+            return np.r_[misses.real, misses.imag, p[: len(widths)] / widths]
+
+        phases = [np.angle((rows["visibility"] / rows["model"])[a == n].iloc[0]) for n in free]
+        best = optimize.least_squares(residuals, np.r_[0 * widths, phases], method="lm")
+        expected -= (
+            best.cost
+            + np.linalg.slogdet(best.jac.T @ best.jac + np.diag(np.r_[0 * widths, np.full(len(free), 1 / 2 / np.pi)]))[
+                1
+            ]
+            / 2
+        )
+    assert ours(pd.concat(parts, ignore_index=True)) == pytest.approx(expected, abs=0.05)
+
+
+@pytest.fixture(scope="module")
+def likelihood():
+    mock = observe(surrogate("thick").image(POINT[:5], flux=2.4), MockOptions(pa=40, prior_gains=True))
+    return Likelihood(prepare([mock], BARE), surrogate("thick"))
+
+
+def test_model_visibilities_are_those_of_the_image(likelihood):
+    unit = np.random.default_rng(0).random((12, 8))
+    for point, model in zip(likelihood.values(unit), likelihood.visibilities(likelihood.values(unit)), strict=True):
+        image = surrogate("thick").image(point[:5])
+        direct = visibilities(
+            image.i, np.multiply(image.pixel_size, point[6]), *turned(likelihood.u, likelihood.v, point[7])
+        )
+        assert np.sqrt(np.mean(abs(model / point[5] - direct) ** 2)) < 5e-4
+
+
+def test_the_truth_has_a_reduced_chi_squared_of_one_and_ln_l_is_a_pure_function(likelihood):
+    assert likelihood.reduced_chi_squared(POINT) == pytest.approx(1, abs=0.1)
+    assert likelihood.reduced_chi_squared(POINT + np.eye(8)[7] * 10) > 3
+    unit = np.random.default_rng(0).random((70, 8))
+    assert likelihood(unit)[::-1] == pytest.approx(likelihood(unit[::-1].copy()), rel=1e-4)
+
+
+def test_a_fitted_noise_floor_peaks_at_the_noise_that_was_added(likelihood):
+    noise = 0.02 * (np.random.default_rng(0).normal(size=(len(likelihood.u), 2)) @ [1, 1j])
+    data = prepare([observe(surrogate("thick").image(POINT[:5], flux=2.4), MockOptions(pa=40, prior_gains=True))], BARE)
+    data.rows["visibility"] += noise
+    fitted, floors = Likelihood(data, surrogate("thick"), ["threshold"]), np.geomspace(0.005, 0.08, 41)
+    values = np.c_[np.tile(POINT, (41, 1)), floors]
+    unit = (np.log(abs(values), where=fitted.logarithmic, out=values.copy()) - fitted.low) / (fitted.high - fitted.low)
+    assert floors[fitted(unit).argmax()] == pytest.approx(0.02, rel=0.1)

@@ -1,0 +1,126 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy import special, stats
+
+from benchmarks import ladder
+from pipelines.fitting.convergence import modes
+from pipelines.fitting.posterior import draws, summary, unwrapped
+from pipelines.fitting.sampling import sample, sample_quickly
+from pipelines.fitting.slicing import slice_all
+
+WEIGHTS, WIDTHS = np.array([0.6, 0.3, 0.1]), np.array([0.01, 0.03, 0.02])
+CENTRES = np.array([[0.2, 0.3, 0.0], [0.7, 0.7, 0.5], [0.8, 0.2, 0.3]])  # The first lies across the periodic seam.
+
+
+class Modes:
+    """Three Gaussians, whose integral is e^5."""
+
+    periodic = np.array([False, False, True])
+
+    def __call__(self, unit):
+        return 5 + special.logsumexp(self.parts(unit), axis=1)
+
+    def parts(self, unit):
+        offsets = unit[:, None] - CENTRES
+        offsets[..., 2] = (offsets[..., 2] + 0.5) % 1 - 0.5
+        return (
+            np.log(WEIGHTS)
+            - ((offsets / WIDTHS[:, None]) ** 2).sum(axis=2) / 2
+            - 3 * np.log(WIDTHS * np.sqrt(2 * np.pi))
+        )
+
+
+def run(folder, **options):
+    return sample(
+        Modes, [folder / f"{n}.safetensors" for n in range(2)], (0,), inline=True, **({"steps": 20_000} | options)
+    )
+
+
+def test_slices_leave_a_density_as_it_is():
+    rng = np.random.default_rng(0)
+    target = type(
+        "Beta", (), {"periodic": np.array([False]), "__call__": lambda _, x: stats.beta.logpdf(x[:, 0], 3, 7)}
+    )()
+    points = rng.random((2000, 1))
+    values = target(points)
+    for _ in range(10):
+        slice_all(target, points, values, np.full(2000, 0.5), np.full((2000, 1), 0.15), rng)
+    assert stats.kstest(points[:, 0], stats.beta(2, 4).cdf).pvalue > 0.01 and values == pytest.approx(target(points))
+
+
+def test_tempering_recovers_the_weights_and_the_evidence_and_resumes_exactly(tmp_path):
+    found = run(tmp_path / "whole")
+    flat = found.draws.reshape(-1, 3)
+    assert not found.diagnostics.faults
+    assert np.bincount(Modes().parts(flat).argmax(axis=1)) / len(flat) == pytest.approx(WEIGHTS, abs=0.05)
+    assert np.bincount(modes(flat, Modes.periodic)) / len(flat) == pytest.approx(WEIGHTS, abs=0.05)
+    assert found.evidence.mean() == pytest.approx(5, abs=0.2)
+    assert flat[Modes().parts(flat).argmax(axis=1) == 0, 0].std() == pytest.approx(0.01, rel=0.1)
+
+    def interrupt(stage, done, total):
+        if done > 400:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "broken", progress=interrupt)
+    assert np.array_equal(run(tmp_path / "broken").draws, found.draws)
+
+
+def test_quick_cooling_finds_them_roughly():
+    found = sample_quickly(Modes, (0,))
+    assert np.bincount(Modes().parts(found.draws[0]).argmax(axis=1)) / found.draws.shape[1] == pytest.approx(
+        WEIGHTS, abs=0.07
+    )
+    assert found.evidence[0] == pytest.approx(5, abs=0.3) and found.diagnostics is None
+
+
+def test_angles_are_cut_at_their_widest_gap():
+    angles, truth = unwrapped(pd.Series([358.0, 1, 3]), 359.0)
+    assert angles.tolist() == [-2, 1, 3] and truth == -1
+
+
+def test_a_quick_fit_through_the_commands_finds_the_source_and_opens_in_arviz(fee, tmp_path):
+    import arviz_stats
+
+    flow = ["--spin", 0.6, "--inclination", 130, "--height", 0.4, "--keplerian", 0.7, "--nonthermal", 0.01]
+    fee("riaf", "image", *flow, "-o", tmp_path / "riaf.h5")
+    fee("observe", tmp_path / "riaf.h5", "--pa", 300, "--prior-gains", "-o", tmp_path / "mock.uvfits")
+    result = fee("fit", tmp_path / "mock.uvfits", "--quick", "--surrogate", "thick", "-o", tmp_path / "posterior.nc")
+    assert "Approximate" in result.err and "synthetic" in result.err and "averaged by scan" in result.err
+    table = pd.read_csv(io.StringIO(result.out)).dropna(subset="truth")
+    assert len(table) == 6 and (abs(table["median"] - table["truth"]) < 1.5 * (table["p84"] - table["p16"])).all()
+    found = arviz_stats.summary(xr.open_datatree(tmp_path / "posterior.nc"), kind="stats")
+    assert found.index[:8].tolist() == [
+        "spin",
+        "cos_inclination",
+        "height",
+        "nonthermal",
+        "keplerian",
+        "flux",
+        "mass_ratio",
+        "position_angle",
+    ]
+
+    applied = pd.read_csv(io.StringIO(fee("apply", tmp_path / "posterior.nc", "--slice", "source=movie").out))
+    widths = (
+        applied.assign(width=applied["high"] - applied["low"]).groupby(["parameter", "kind"])["width"].sum().unstack()
+    )
+    assert len(widths) == 6 and (widths["calibrated"] > widths["raw"]).all()
+
+
+@pytest.mark.acceptance
+def test_a_fit_that_is_cut_short_says_so(fee, tmp_path):
+    tree = ladder.run("scattered", runs=2, steps=100)
+    assert tree.attrs["status"].startswith("NOT CONVERGED") and set(summary(tree)["status"]) == {"not converged"}
+
+
+@pytest.mark.acceptance
+def test_the_self_test_converges_on_the_truth():
+    tree = ladder.run("self")
+    table = summary(tree)
+    assert tree.attrs["converged"] and len(draws(tree)) > 400
+    assert (abs(table["median"] - table["truth"]) < 1.75 * (table["p84"] - table["p16"])).all()

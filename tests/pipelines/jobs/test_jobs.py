@@ -1,0 +1,137 @@
+import errno
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import pandas as pd
+import pytest
+
+import pipelines
+from pipelines.errors import UserError
+from pipelines.jobs.launch import complete, resume, start
+from pipelines.jobs.runs import list_runs
+from pipelines.library import indexing
+from pipelines.library.indexing import IndexSpec
+from pipelines.library.sources import add_sources
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        (MemoryError(), "ran out of memory"),
+        (RuntimeError("CUDA out of memory."), "ran out of memory"),
+        (OSError(errno.ENOSPC, "No space"), "disk or your quota is full"),
+        (KeyError("x"), "traceback is in"),
+    ],
+)
+def test_a_failure_is_reported_in_words_and_can_be_resumed(tmp_path, monkeypatch, error, words):
+    project = pipelines.create_project(tmp_path)
+
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr(indexing, "index", fail)
+    with pytest.raises(UserError, match=words):
+        complete(project, IndexSpec())
+    monkeypatch.undo()
+    assert resume(project, list_runs(project)[0]).status().state == "finished"
+
+
+@pytest.mark.parametrize("kills", [1, pytest.param(6, marks=pytest.mark.acceptance)])
+def test_an_index_that_is_killed_at_random_moments_ends_the_same(project, practice, tmp_path, kills):
+    other, rng = pipelines.create_project(tmp_path / "other"), random.Random(kills)
+    add_sources(other, [practice])
+    run = start(other, IndexSpec())
+    assert start(other, IndexSpec()) == run
+    for _ in range(kills):
+        until(lambda: run.status().stage != "Starting")
+        time.sleep(rng.uniform(0, 0.8))
+        if run.status().state == "running":
+            os.killpg(run.status().pid, signal.SIGKILL)
+        until(lambda: run.status().state != "running")
+        if run.status().state == "interrupted":
+            resume(other, run, detach=True)
+    until(lambda: run.status().state != "running")
+    assert run.status().state == "finished"
+    pd.testing.assert_frame_equal(
+        other.catalog().drop(columns="source"), project.catalog().drop(columns="source"), check_like=True
+    )
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real scheduler and two workers on loopback."""
+    from distributed import Client
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address, quiet = (
+        f"tcp://127.0.0.1:{port}",
+        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+    )
+    worker = ["worker", address, "--nthreads", "1", "--no-nanny", *quiet]
+    with ExitStack() as stack:
+        processes = []
+        for arguments in (["scheduler", "--port", str(port), *quiet], worker, worker):
+            command = [sys.executable, "-m", "dask", *arguments]
+            processes.append(
+                stack.enter_context(
+                    subprocess.Popen(
+                        command, cwd=tmp_path, stderr=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}
+                    )
+                )
+            )
+            stack.callback(processes[-1].kill)
+        with Client(address, timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield address, processes[1]
+
+
+def test_dask_gives_the_same_results_though_a_worker_is_killed(cluster, trained, practice, fee, tmp_path):
+    address, worker = cluster
+    other, seen = pipelines.create_project(tmp_path / "other"), []
+    add_sources(other, [practice])
+
+    def kill_midway(stage, done, total):
+        if stage.startswith("Reading") and not seen:
+            seen.append(done < total)
+            worker.kill()
+
+    complete(other, IndexSpec(scheduler=address), kill_midway)
+    assert seen == [True]
+    pd.testing.assert_frame_equal(
+        other.catalog().drop(columns="source"),
+        trained.catalog().drop(columns="source"),
+        check_like=True,
+        rtol=1e-4,
+        atol=1e-5,
+    )
+
+    trained.labels().to_csv(tmp_path / "labels.csv", index=False)
+    other.import_labels(tmp_path / "labels.csv")
+    other.train(recipe="quick", scheduler=address)
+    assert abs(other.table("scores")["probability"] - trained.table("scores")["probability"]).max() < 0.02
+    folder = practice / "SANE_a+0.90"
+    assert fee("measure", folder, "--scheduler", address).out == fee("measure", folder).out
+
+
+def test_an_absent_scheduler_gets_one_line(fee, practice, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "1s")
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        assert (
+            "No Dask scheduler answers"
+            in fee("measure", practice, "--scheduler", f"tcp://127.0.0.1:{unused.getsockname()[1]}").err
+        )

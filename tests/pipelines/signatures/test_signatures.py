@@ -1,0 +1,165 @@
+import math
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
+
+from pipelines.signatures.analysis import analyse, analyse_project, published_logistic
+from pipelines.signatures.features import Choice, Features
+from pipelines.signatures.forest import depth_scan, grow, shap_values
+from pipelines.signatures.logistic import logistic_table
+
+
+def table(count=600, strength=1.5, seed=0):
+    """`a` carries the signal. Each snapshot comes three times, nearly alike."""
+    rng = np.random.default_rng(seed)
+    fee = rng.random(count // 3) < 0.25
+    values = np.repeat(rng.standard_normal((count // 3, 3)) + np.outer(fee, [strength, 0, 0]), 3, axis=0)
+    rows = pd.DataFrame(values + 0.02 * rng.standard_normal(values.shape), columns=list("abc"))
+    return rows.assign(fee=np.repeat(fee, 3).astype(int), snapshot=np.arange(count) // 3)
+
+
+def features(rows):
+    return Features(rows[list("abc")], rows["fee"], rows["snapshot"], rows[[]], "")
+
+
+def test_shap_values_sum_to_the_prediction_and_are_the_shapley_values():
+    rows = table(150)
+    x, forest = rows[list("abc")].to_numpy(), grow(rows[list("abc")].to_numpy(), rows["fee"].to_numpy() == 1, depth=3)
+    values, base = shap_values(forest, x)
+    assert base + values.sum(axis=1) == pytest.approx(forest.predict_proba(x)[:, 1], abs=1e-6)
+
+    def expected(tree, node, point, known):
+        sides = [tree.children_left[node], tree.children_right[node]]
+        if sides[0] < 0:
+            return tree.value[node, 0, 1]
+        if tree.feature[node] in known:
+            return expected(tree, sides[int(point[tree.feature[node]] > tree.threshold[node])], point, known)
+        return np.average(
+            [expected(tree, side, point, known) for side in sides], weights=tree.weighted_n_node_samples[sides]
+        )
+
+    for point, ours in zip(x[:12:3], values[:12:3], strict=True):
+        worth = {
+            known: np.mean([expected(tree.tree_, 0, point, known) for tree in forest.estimators_])
+            for size in range(4)
+            for known in combinations(range(3), size)
+        }
+        brute = [
+            sum(
+                (worth[tuple(sorted((*known, n)))] - worth[known]) / (3 * math.comb(2, len(known)))
+                for known in worth
+                if n not in known
+            )
+            for n in range(3)
+        ]
+        assert ours == pytest.approx(brute, abs=1e-6)
+
+
+def test_logistic_fits_and_their_errors_match_scikit_learn():
+    rows, rng = table(900), np.random.default_rng(5)
+
+    def theirs(some):
+        model = LogisticRegression(C=np.inf, class_weight="balanced", tol=1e-10).fit(some[["a"]], some["fee"])
+        return (
+            model.coef_.item(),
+            model.intercept_.item(),
+            balanced_accuracy_score(some["fee"], model.predict(some[["a"]])),
+        )
+
+    ours = logistic_table(rows[["a"]], rows["fee"], rows["snapshot"]).iloc[0]
+    assert ours[["k", "intercept", "accuracy"]].tolist() == pytest.approx(theirs(rows), rel=1e-5)
+    assert ours["x0"] == pytest.approx(-ours["intercept"] / ours["k"])
+    drawn = [theirs(rows.set_index("snapshot").loc[rng.integers(300, size=300)]) for _ in range(150)]
+    assert ours[["k_error", "intercept_error", "accuracy_error"]].tolist() == pytest.approx(
+        np.std(drawn, axis=0), rel=0.25
+    )
+
+
+def test_a_planted_signal_is_found_and_noise_gives_chance():
+    found, noise = analyse(features(table(900))), analyse(features(table(1500, strength=0)))
+    assert found.logistic["feature"][0] == found.forest.importance["feature"][0] == "a"
+    assert found.forest.importance["permutation"][0] > 0.7 and found.forest.held_out == pytest.approx(0.77, abs=0.07)
+    assert found.forest.importance[["shap", "permutation"]].sum().tolist() == pytest.approx([1, 1])
+    assert noise.forest.held_out == pytest.approx(0.5, abs=0.06) and noise.forest.in_sample > 0.7
+
+
+def test_the_depth_scan_matches_forests_grown_to_each_depth():
+    rows = table(3000)
+    x, y, held = rows[list("abc")].to_numpy(), rows["fee"].to_numpy() == 1, (rows["snapshot"] % 5 == 0).to_numpy()
+    scan = depth_scan(x, y, held, 0).set_index("depth")
+    for depth in (2, 8):
+        said = grow(x[~held], y[~held], depth=depth).predict(x[~held])
+        assert scan.loc[depth, "in_sample"] == pytest.approx(balanced_accuracy_score(y[~held], said), abs=0.025)
+
+
+def test_z_scores_are_taken_within_each_model():
+    rows = table().assign(spin=lambda rows: rows["snapshot"] % 2 * 0.9)
+    shifted = rows.assign(a=rows["a"] * (1 + 9 * rows["spin"]) + 50 * rows["spin"])
+    first, second = (
+        Features(each[["a", "spin"]], each["fee"], each["snapshot"], each[["spin"]], "").scaled()
+        for each in (rows, shifted)
+    )
+    pd.testing.assert_frame_equal(first, second)
+    assert set(first["spin"]) == {0, 0.9} and first.groupby("spin")["a"].std(ddof=0).tolist() == pytest.approx([1, 1])
+
+
+def test_the_command_explains_what_has_no_number(fee, tmp_path):
+    rows = table(300).assign(flat=3.0, split=lambda rows: rows["fee"] * 10 + rows["b"], name="x")
+    rows.loc[:9, "c"] = np.nan
+    rows.to_csv(tmp_path / "table.csv", index=False, sep=";", decimal=",")
+    result = fee("signatures", tmp_path / "table.csv", "-o", tmp_path / "out")
+    for words in ("flat: It is constant", "split: It separates", "10 row(s) with missing values of c", "name is text"):
+        assert words in result.err
+    fits = pd.read_csv(tmp_path / "out" / "logistic.csv", index_col="feature")
+    assert (
+        fits["k"].isna().to_dict() == {"a": False, "b": False, "c": False, "flat": True, "split": True}
+        and fits.loc["c", "n"] == 290
+    )
+    assert list(pd.read_csv(tmp_path / "out" / "importance.csv")) == ["feature", "shap", "permutation"]
+    rows.assign(fee=0).to_csv(tmp_path / "table.csv", index=False)
+    assert "only one class" in fee("signatures", tmp_path / "table.csv", "-o", tmp_path / "none").err
+
+
+def test_a_project_gives_its_mad_snapshots_at_the_lower_frequency(trained):
+    found = analyse_project(trained, Choice(labels="synthetic truth"))["thermal"]
+    rows = trained.catalog().loc[found.z.index]
+    assert len(rows) == 240 and set(zip(rows["state"], rows["frequency"], strict=True)) == {("MAD", 228)}
+    assert "synthetic" in found.headline() and "“synthetic truth”" in found.headline()
+    assert len(analyse_project(trained, Choice(preset="prograde", movies=True))["thermal"].z) == 120 + 300
+
+
+def test_the_report_says_what_it_rests_on_and_what_it_skipped(trained, fee, tmp_path):
+    assert fee("detectability", trained.root, "--blur", 0, "--blur", 20, "--decades", 3).status == 0
+    sharp, blurred = trained.table("detectability")["accuracy"]
+    assert sharp > 0.85 and sharp > blurred
+    assert fee("report", trained.root, "-o", tmp_path / "report").status == 0
+    page, names = (
+        (tmp_path / "report" / "report.html").read_text(),
+        {path.name for path in (tmp_path / "report").iterdir()},
+    )
+    assert (
+        "0002-train" in page
+        and "Skipped Table 4" in page
+        and "http" not in page.replace("data:image", "").partition("base64")[0]
+    )
+    assert {name.split("-")[0] for name in names if name.endswith(".pdf")} >= {
+        f"figure{n}" for n in (1, 2, 3, 4, 5, 6, 8, 9, 10, 11)
+    }
+    assert {"table3-logistic.tex", "table3-logistic.csv", "detectability.svg"} <= names
+
+
+def test_an_empty_project_s_report_skips_everything(fee, tmp_path):
+    fee("init", tmp_path / "project")
+    assert fee("report", tmp_path / "project", "-o", tmp_path / "report").err.count("Skipped") == 17
+
+
+def test_the_published_values_are_the_paper_s(shared):
+    text = (shared.parent / "papers" / "flux-eruptions.txt").read_text()
+    for electrons in ("thermal", "variable-kappa"):
+        assert len(rows := published_logistic(electrons)) == 13
+        for row in rows.itertuples(index=False):
+            assert "\t".join(f"${row[n]:.3f}\\pm {row[n + 1]:.3f}$" for n in (1, 3, 5)) in text
