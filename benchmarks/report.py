@@ -1,5 +1,7 @@
 """What every benchmark uses: timing, and a Markdown table."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -26,3 +28,9 @@ def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
             flush=True,
         )
     print()
+
+
+def fee(*arguments: object) -> float:
+    """The seconds that a command takes, start-up included."""
+    command = [sys.executable, "-m", "fee_app.cli", *map(str, arguments)]
+    return timed(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))

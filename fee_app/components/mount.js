@@ -7,6 +7,7 @@ style.replaceSync(document.getElementById("fee-style").textContent)
 export function mount({ model, view }) {
   const root = view.shadow_el
   if (!root.adoptedStyleSheets.includes(style)) root.adoptedStyleSheets = [...root.adoptedStyleSheets, style]
+  view.container.className = "" // Panel names it after the component, and our styles use those names.
   view.ending ??= new AbortController()
   model.on("remove", () => view.ending.abort())
   const { data } = view.model

@@ -28,6 +28,7 @@ NAMES: dict[Strategy, str] = {
     "movie": "Movie frames",
     "disagreements": "Disagreements to rule on",
 }
+TRAITS = ["fwhm", "fwhm_minor", "centroid_east", "centroid_north", "flux", "spin", "clock"]  # in which picks vary
 
 
 class QueueSpec(BaseModel):
@@ -98,5 +99,4 @@ def _scored(project: Project, column: str) -> pd.DataFrame:
 
 def _uncertain(views: pd.DataFrame, scored: pd.DataFrame, size: int) -> pd.DataFrame:
     views = views.join(scored[MEMBERS]).dropna(subset=MEMBERS)
-    traits = views[["fwhm", "fwhm_minor", "centroid_east", "centroid_north", "flux", "spin", "clock"]].to_numpy()
-    return views.iloc[uncertain_and_varied(views[MEMBERS].to_numpy(), traits, size)]
+    return views.iloc[uncertain_and_varied(views[MEMBERS].to_numpy(), views[TRAITS].to_numpy(), size)]

@@ -160,6 +160,7 @@ def test_an_empty_project_s_report_skips_everything(fee, tmp_path):
 def test_the_published_values_are_the_paper_s(shared):
     text = (shared.parent / "papers" / "flux-eruptions.txt").read_text()
     for electrons in ("thermal", "variable-kappa"):
-        assert len(rows := published_logistic(electrons)) == 13
+        rows = published_logistic(electrons)
+        assert len(rows) == 13
         for row in rows.itertuples(index=False):
             assert "\t".join(f"${row[n]:.3f}\\pm {row[n + 1]:.3f}$" for n in (1, 3, 5)) in text

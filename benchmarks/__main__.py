@@ -1,0 +1,23 @@
+"""`python -m benchmarks [NAME...]` measures each target beside its baseline, and prints Markdown."""
+
+import subprocess
+import sys
+
+NAMES = [
+    "startup",
+    "keys",
+    "movie",
+    "measure",
+    "scoring",
+    "training",
+    "signatures",
+    "tracer",
+    "fitting",
+    "calibration",
+    "library",
+    "queues",
+]
+
+for name in sys.argv[1:] or NAMES:
+    print(f"## {name}\n", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
