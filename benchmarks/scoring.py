@@ -59,7 +59,7 @@ def rows():
         ):
             scorer = inference.Scorer(members)
             found = scorer.probabilities(read(name), consensus_only=early)
-            seconds = timed(lambda: scorer.probabilities(read(name), consensus_only=early))  # noqa: B023
+            seconds = timed(lambda: scorer.probabilities(read(name), consensus_only=early))
             same = ((found > 0.5).all(axis=1) == (exact[name] > 0.5).all(axis=1)).mean()
             error = f"{same:.0%} of labels equal" if early else f"within {abs(found - exact[name]).max():.4f}"
             yield (

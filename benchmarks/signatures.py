@@ -42,7 +42,7 @@ def ours(x, y, groups):
 if __name__ == "__main__":
     x, y, groups = made_up(7236)
     with threadpool_limits(1):
-        theirs, own = (timed(lambda: work(x, y, groups), clock=time.process_time) for work in (plain, ours))  # noqa: B023
+        theirs, own = (timed(lambda: work(x, y, groups), clock=time.process_time) for work in (plain, ours))
     table(["Plain, CPU s", "Ours, CPU s", "Speed-up"], [(theirs, own, theirs / own)])
     large = made_up(100_000)
     with tempfile.TemporaryDirectory() as folder:

@@ -17,7 +17,7 @@ from pipelines.labels.importing import import_labels
 from pipelines.library.indexing import index
 from pipelines.library.sources import add_sources
 from pipelines.project.folder import SETTINGS, Project
-from pipelines.timeseries.movie import all_series
+from pipelines.review.movies import all_series
 from pipelines.vlbi.mock import MockOptions
 from pipelines.vlbi.observation import SGRA_FLUX, SGRA_THETA_G
 from pipelines.workbench import create_project, open_project

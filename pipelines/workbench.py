@@ -24,7 +24,7 @@ from pipelines.library.series import as_dataset, list_series
 from pipelines.library.sources import add_sources
 from pipelines.project.folder import SETTINGS, Project
 from pipelines.project.settings import Settings, write_settings
-from pipelines.timeseries.movie import movie_rows
+from pipelines.review.movies import movie_rows
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -99,5 +99,5 @@ def trained(templates, practice, weights, tmp_path):
 
 @pytest.fixture(scope="session")
 def truth(practice):
-    table = pd.read_csv(practice / "truth.csv")
-    return table.assign(fee=table["label"] == "fee").set_index(f"{practice}/" + table.pop("path"))
+    table = pd.read_csv(practice / "truth.csv", index_col="path")
+    return table.assign(fee=table["label"] == "fee").rename(f"{practice}/{{}}".format)

@@ -33,7 +33,7 @@ def film(
     """
     from fee_app.plots.film import write_film
     from fee_app.plots.movie import band_data
-    from pipelines.timeseries.movie import EventRule, describe_scores, movie_rows
+    from pipelines.review.movies import EventRule, describe_scores, movie_rows
 
     opened = pipelines.open_project(project)
     opened.catalog()

@@ -37,7 +37,7 @@ def observe(
     from pipelines.vlbi.uvfits import write_uvfits
 
     frames = [frame for path in images for frame in read_frames(path, intensity_only=True)]
-    made = mock.observe(frames, options, like=like and read_observation(like))
+    made = mock.observe(frames, options, like=read_observation(like) if like else None)
     write_uvfits(made, output)
     say(" ".join([f"Wrote {len(made):,} synthetic visibilities to {output}.", *(made.mock.notes if made.mock else ())]))
 

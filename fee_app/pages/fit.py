@@ -29,8 +29,8 @@ from fee_app.plots.fitting import CELLS, amplitude_figure, image_figure, sky
 from pipelines.fitting.jobs import FitSpec
 from pipelines.fitting.options import FitOptions
 from pipelines.fitting.posterior import SYMBOLS
+from pipelines.review.movies import all_series
 from pipelines.riaf.space import RANGES
-from pipelines.timeseries.movie import all_series
 from pipelines.vlbi.mock import MockOptions
 from pipelines.vlbi.observation import SGRA_FLUX, SGRA_THETA_G
 

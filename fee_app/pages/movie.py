@@ -22,8 +22,7 @@ from pipelines.labels import resolution
 from pipelines.labels.ranges import label_range
 from pipelines.library.catalog import catalog_version
 from pipelines.library.series import UNITS, as_dataset
-from pipelines.tables.writing import write_table
-from pipelines.timeseries.movie import (
+from pipelines.review.movies import (
     all_series,
     companions,
     default_series,
@@ -32,6 +31,7 @@ from pipelines.timeseries.movie import (
     movie_rows,
     series_table,
 )
+from pipelines.tables.writing import write_table
 
 BANDS = {"Consensus": "consensus", "Majority": "majority", "Cleaned events": "events"}
 SEEK = "window.dispatchEvent(new CustomEvent('fee-seek', {detail: cb_obj.x}))"
@@ -93,16 +93,19 @@ class MoviePage:
         plots = column(
             box(toolbar(self.series, self.second, self.bands, self.extra), self.right, self.range, self.basis)
         )
-        seek = lambda time: self.showing and self.showing.player.seek(time)  # noqa: E731
         below = view(
             self.visit,
-            lambda: movie_statistics.cards(self.visit, self.rows(), self.rule, seek),
+            lambda: movie_statistics.cards(self.visit, self.rows(), self.rule, self._seek),
             self.series,
             *self.rule.all,
             version=lambda: scores_version(self.project),
         )
         self.rest = column(self.rule.layout(), below)
         return column(row(self.left, plots), self.rest)
+
+    def _seek(self, time: float) -> None:
+        if self.showing:
+            self.showing.player.seek(time)
 
     def _names(self) -> dict[str, str]:
         listed = all_series(self.project)

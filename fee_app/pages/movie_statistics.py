@@ -13,8 +13,8 @@ from fee_app.plots.style import symbol
 from pipelines.cnn.scores import provenance
 from pipelines.errors import UserError
 from pipelines.images.quantities import OBSERVABLES
+from pipelines.review.movies import EventRule, events_of, rotation_of, rotation_table
 from pipelines.timeseries.events import in_events, stack_onsets
-from pipelines.timeseries.movie import EventRule, events_of, rotation_of, rotation_table
 
 TIMES = {
     "smoothing": "Smoothing (GM/c³)",

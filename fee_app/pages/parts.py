@@ -101,7 +101,7 @@ def table_card(
     caption: str = "",
     *more: Any,
     shown: Mapping[str, str] | pd.DataFrame | None = None,
-    picked: Callable[[int, int], None] | None = None,
+    picked: Callable[[int, int], object] | None = None,
     **options: Any,
 ) -> Any:
     """`shown` picks and renames columns for the screen, or is what the screen shows; the export has the whole table."""

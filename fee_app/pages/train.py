@@ -98,7 +98,10 @@ def _form(visit: Visit) -> Any:
     epochs.value = None
 
     def train() -> None:
-        chosen = {"annotators": [labels.value] if labels.value else None, "scheduler": scheduler.value or None}
+        chosen: dict[str, Any] = {
+            "annotators": [labels.value] if labels.value else None,
+            "scheduler": scheduler.value or None,
+        }
         visit.start(TrainSpec(recipe=recipe.value, epochs=epochs.value or None, seed=seed.value, **chosen))
 
     def bring_in() -> None:

@@ -121,22 +121,27 @@ class Visit:
         return lambda: self._refresh(watcher, asked=True)
 
     def later(self, work: Callable[[], Result], done: Callable[[Result], object] | None = None) -> None:
-        """Do slow work in a thread, then call `done` on this page, or say what went wrong."""
+        """Do slow work in a thread, then call `done` if this page is still open, or say what went wrong."""
         watchers = self._watchers
-        self._then(
-            work, lambda future: (result := future.result(), done and watchers is self._watchers and done(result))
-        )
+
+        def finish(future: Future) -> None:
+            result = future.result()
+            if done and watchers is self._watchers:
+                done(result)
+
+        self._then(work, finish)
 
     def as_owner(self, work: Callable[[], Result], done: Callable[[Result], object] | None = None) -> None:
         if not self.person.is_owner:
             raise UserError("Only the project's owner can do this.")
         self.later(work, done)
 
-    def start(self, spec: JobSpec, started: Callable[[Run], object] | None = None) -> None:
-        self.as_owner(
-            lambda: start(self.project, spec),
-            lambda run: (self.say(f"Run {run.id} is under way."), started and started(run)),
-        )
+    def start(self, spec: JobSpec, started: Callable[[Run], object] = lambda _: None) -> None:
+        def announce(run: Run) -> None:
+            self.say(f"Run {run.id} is under way.")
+            started(run)
+
+        self.as_owner(lambda: start(self.project, spec), announce)
 
     def say(self, text: str, kind: str = "note") -> None:
         self.bridge.say(text, kind)

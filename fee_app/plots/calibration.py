@@ -53,7 +53,7 @@ def interval_figures(tables: list[pd.DataFrame]) -> list[Any]:
     """For each quantity, Δ ± σ of every row of one or two tables at one level."""
     every = pd.concat(table.assign(row=row_titles(table), side=side) for side, table in enumerate(tables))
     titles = list(dict.fromkeys(zip(every["side"], every["row"], strict=True)))[::-1]
-    figures = []
+    figures: list[Any] = []
     for name, part in every.groupby("parameter", sort=False):
         made = chart(
             f"Δ ± σ: {SIX.get(str(name), name)}", height=70 + 19 * len(titles), y_range=(-0.7, len(titles) - 0.3)

@@ -10,8 +10,8 @@ from bokeh.models import ColumnDataSource, DataRange1d, LinearAxis, Range1d
 from fee_app.plots.style import CYCLE, GREEN, GREY, ORANGE, PINK, SKY, axis_title, chart, key, pickable, symbol, typeset
 from pipelines.cnn.recipes import MEMBERS
 from pipelines.library.series import UNITS, longest_stretch
+from pipelines.review.movies import EventRule, events_of
 from pipelines.timeseries.cadence import runs, sampling
-from pipelines.timeseries.movie import EventRule, events_of
 from pipelines.timeseries.rotation import PERIODS
 
 # Each row's quantities on the left axis, and on the right.

@@ -149,10 +149,15 @@ def _glyph(renderer: Any, axes: Any) -> Any:
             line, name = (axes.axvline, "x") if isinstance(glyph, models.VSpan) else (axes.axhline, "y")
             return next(iter([line(place, **stroke()) for place in np.atleast_1d(get(name))]), None)
         case models.Image():
-            x, y, dw, dh = (float(np.ravel(get(name))[0]) for name in ("x", "y", "dw", "dh"))
+            across, up, dw, dh = (float(np.ravel(get(name))[0]) for name in ("x", "y", "dw", "dh"))
             scale = _mappable(glyph.color_mapper)
             axes.imshow(
-                get("image")[0], scale.cmap, scale.norm, origin="lower", extent=(x, x + dw, y, y + dh), aspect="auto"
+                get("image")[0],
+                scale.cmap,
+                scale.norm,
+                origin="lower",
+                extent=(across, across + dw, up, up + dh),
+                aspect="auto",
             )
         case models.Text():
             for x, y, text in zip(get("x"), get("y"), get("text"), strict=True):

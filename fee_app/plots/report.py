@@ -25,11 +25,7 @@ from pipelines.library.catalog import catalog, load_image
 from pipelines.library.frames import Look, render
 from pipelines.project.folder import Project
 from pipelines.review.comparison import against_cnn, agreement_table, rater_table
-from pipelines.signatures.analysis import Signatures, analyse_project
-from pipelines.signatures.features import VOTES, Choice
-from pipelines.signatures.jobs import describe_map, detectability
-from pipelines.tables.writing import write_table
-from pipelines.timeseries.movie import (
+from pipelines.review.movies import (
     EventRule,
     default_series,
     describe_scores,
@@ -37,6 +33,10 @@ from pipelines.timeseries.movie import (
     movie_rows,
     rotation_table,
 )
+from pipelines.signatures.analysis import Signatures, analyse_project
+from pipelines.signatures.features import VOTES, Choice
+from pipelines.signatures.jobs import describe_map, detectability
+from pipelines.tables.writing import write_table
 
 STYLE = """body{max-width:980px;margin:2em auto;padding:0 1em;font:15px/1.5 system-ui,sans-serif;color:#17202c}
 h2{margin-top:2em;font-size:18px}img{max-width:100%}p{color:#4a5668}table{border-collapse:collapse;font-size:13px}
@@ -179,7 +179,7 @@ def _examples(project: Project) -> Exhibit:
             made.image(
                 [frame.levels[::-1]], 0, 0, frame.aspect, 1, color_mapper=LinearColorMapper(HEAT, low=0, high=255)
             )
-            made.axis.update(visible=False, ticker=[])
+            made.axis.visible, made.axis.ticker = False, []
             line.append(made)
         lines += [line] * bool(line)
     if not lines:

@@ -36,7 +36,7 @@ def learning(history: pd.DataFrame) -> list[Any]:
 def performance(found: Evaluation) -> list[Any]:
     """ROC, precision-recall and calibration. Folds are faint, and the star is the threshold of one half."""
     rows, at = found.rows, found.statistics
-    unit = {"x_range": (-0.03, 1.03), "y_range": (-0.03, 1.05), "height": 280}
+    unit: dict[str, Any] = {"x_range": (-0.03, 1.03), "y_range": (-0.03, 1.05), "height": 280}
     roc, precision = chart("False positive rate", "True positive rate", **unit), chart("Recall", "Precision", **unit)
     calibration = chart("P(FEE)", "Share labelled FEE", **unit)
     folds = [(part, GREY, 1.0) for _, part in rows.groupby("fold") if part["fee"].nunique() == 2]

@@ -18,9 +18,9 @@ from pipelines.jobs.runs import Run
 from pipelines.jobs.spec import JobSpec
 from pipelines.library.indexing import indexed
 from pipelines.project.folder import Project
+from pipelines.review.movies import all_series
 from pipelines.tables.writing import write_table
 from pipelines.timeseries.cadence import COARSE
-from pipelines.timeseries.movie import all_series
 from pipelines.vlbi.mock import MockOptions
 from pipelines.vlbi.observation import SGRA_FLUX, SGRA_THETA_G
 

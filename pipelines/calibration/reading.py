@@ -63,7 +63,8 @@ def _draws(path: Path, wanted: list[str]) -> tuple[pd.DataFrame, dict[str, Any]]
     attributes: dict[str, Any] = {}
     if path.suffix.lower() in (".nc", ".nc4", ".netcdf", ".h5"):
         tree = posterior.read_posterior(path)
-        table, attributes = posterior.draws(tree), dict(tree.attrs, surrogates=posterior.about(tree, "surrogates"))
+        table, attributes = posterior.draws(tree), {str(name): value for name, value in tree.attrs.items()}
+        attributes["surrogates"] = posterior.about(tree, "surrogates")
         if tree.attrs.get("converged") == 0 and not tree.attrs.get("approximate"):
             raise UserError(f"{path}: {tree.attrs['status']}")
         table.attrs["path"] = str(path)

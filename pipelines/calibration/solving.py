@@ -37,13 +37,14 @@ class Solver:
     def __init__(self, mixtures: Floats) -> None:
         used = mixtures[:, 0] > 0
         self.scale = float(np.ptp(mixtures[:, 1][used]) + np.median(mixtures[:, 2][used]))
-        self.mixtures = mixtures / [[1], [self.scale], [self.scale]]
+        self.mixtures: Floats = mixtures / np.array([[1], [self.scale], [self.scale]])
         least = np.clip(0.15 * np.quantile(self.mixtures[:, 2][used], 0.2), 1e-7, 1e-2)
         coarse = np.append(0, least * RATIO ** np.arange(math.ceil(-math.log(least, RATIO)) + 1))
         table = _intervals(self.mixtures, coarse, np.array(list(LEVELS.values())))
         self.sweeps = {name: Sweeps(*_sweeps(coarse, table[:, :, n].copy())) for n, name in enumerate(LEVELS)}
         ends = -table[0, :, -1].reshape(-1, 2)
-        inner = np.linspace(*ends[ends[:, 0] > ends[:, 1]].T, 9)
+        ends = ends[ends[:, 0] > ends[:, 1]]
+        inner = np.linspace(ends[:, 0], ends[:, 1], 9)
         self.grid = np.quantile(inner, np.linspace(0, 1, 192))
         self.logs = log_density(self.mixtures, -self.grid)
 

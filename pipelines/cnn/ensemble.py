@@ -45,7 +45,7 @@ class Ensemble:
 
     def save(self, path: Path) -> None:
         """Tensors that all members share are stored once, as `shared/NAME`; the others as `1/NAME` to `5/NAME`."""
-        first, tensors = self.members[0], {}
+        first, tensors = self.members[0], Tensors()
         for name, tensor in first.items():
             same = all(torch.equal(tensor, member[name]) for member in self.members)
             owners = {"shared": first} if same else dict(enumerate(self.members, 1))

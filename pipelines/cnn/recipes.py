@@ -19,7 +19,7 @@ class Design(BaseModel):
     zoom: float = Field(gt=0, le=1)  # the central part of the field that is kept, along a side
     layers: int = Field(ge=2, le=4)  # of ResNet-18's four
     head: Literal["linear", "probe"]
-    field: float | None = Field(None, gt=0)  # M: the side of the training images, where their files tell
+    field: float | None = Field(default=None, gt=0)  # M: the side of the training images, where their files tell
     decades: float = 3.0
     blur: float = 0.0  # FWHM, μas
 

@@ -46,7 +46,8 @@ class Fold:
 
         `step` is told the share that is done. The curves go to history-N.json as they grow.
         """
-        checkpoint, history, kept = folder / f"checkpoint-{self.fold}.safetensors", [], {}
+        kept: Tensors = {}
+        checkpoint, history = folder / f"checkpoint-{self.fold}.safetensors", []
         curves = folder / f"history-{self.fold}.json"
         if checkpoint.exists():
             epochs, kept = self._restore(load_file(checkpoint))

@@ -34,7 +34,8 @@ def prepare(observations: Sequence[Observation | str | Path], options: FitOption
     if not given:
         raise UserError("There is no observation to fit. Name a uvfits or CSV file.")
     interval = options.average if options.average is not None else "scan" if options.quick else 120.0
-    tables, fluxes, used, stamps = [], [], [], 0
+    fluxes: list[float | None] = []
+    tables, used, stamps = [], [], 0
     for number, observation in enumerate(given):
         rows, flux, steps = _normalised(observation, options)
         rows = average(rows, interval)

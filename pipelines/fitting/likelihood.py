@@ -45,7 +45,11 @@ class Likelihood:
         self.periodic = np.array([name == "position_angle" for name in self.ranges])
         limits = np.array(list(self.ranges.values()))
         self.low, self.high = np.where(self.logarithmic[:, None], np.log(abs(limits) + 1e-300), limits).T
-        self._noise = rows["sigma"].to_numpy(np.float32), abs(self.seen), self.length
+        self._noise: tuple[np.ndarray, np.ndarray, np.ndarray] = (
+            rows["sigma"].to_numpy(np.float32),
+            abs(self.seen),
+            self.length,
+        )
         self._fixed = None if fitted else self._weights(np.zeros((1, len(PARAMETERS))))
 
     def values(self, unit: Floats) -> Floats:

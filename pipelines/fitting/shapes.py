@@ -65,7 +65,7 @@ def shape_of(draws: Floats, periodic: NDArray[np.bool_], *, most: int = 8, seed:
     variances, vectors = np.linalg.eigh(mixture.covariances_[kept] * np.outer(spread, spread))
     axes = np.sqrt(np.maximum(variances, 1e-20))[..., None] * vectors.transpose(0, 2, 1)
     weights = mixture.weights_[kept] + 0.02
-    return Shape(weights / weights.sum(), mixture.means_[kept] * spread, axes, shift)
+    return Shape(weights / weights.sum(), mixture.means_[kept] * spread, np.ascontiguousarray(axes), shift)
 
 
 def try_moves(target: Target, proposals: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -60,7 +61,7 @@ class Ladder:
 
     @classmethod
     def load(cls, path: Path) -> "Ladder":
-        arrays = load_file(path)
+        arrays: dict[str, Any] = load_file(path)
         levels = range(len(arrays["betas"]))
         shapes = [Shape(*(arrays.pop(f"{name} {level}") for name in Shape._fields)) for level in levels]
         counts = {name: arrays.pop(name).item() for name in ("steps", "rounds", "trips")}

@@ -36,7 +36,7 @@ class PixelScreen(Screen):
         return np.bincount(self.pixel, values * self.share, math.prod(self.shape)).reshape(self.shape).astype(float)
 
 
-def screen(a: float, inclination: float, shape: tuple[int, int], pitch: float, *, supersample: int = 1) -> Screen:
+def screen(a: float, inclination: float, shape: tuple[int, int], pitch: float, *, supersample: int = 1) -> PixelScreen:
     """A ray through the centre of each pixel of `pitch` M, and `supersample`² in each pixel near the photon ring.
 
     The two estimates of a pixel blend gradually, so that no pixel jumps as the ring moves over it.

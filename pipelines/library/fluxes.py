@@ -36,6 +36,8 @@ def read_fluxes(path: str | Path, *, columns: Columns | None = None) -> pd.DataF
         raise UserError(f"{path}: The columns to name are time, mdot, and Phi or phi; got {', '.join(columns)}.")
     columns = {name: int(c) if str(c).isdecimal() else c for name, c in (columns or {}).items()}
     text = read_text(path) if is_text(path) else ""
+    if is_text(path) and not text.strip():
+        raise UserError(f"{path}: It has no rows. Check that the simulation has written to it.")
     rows = read_log(path, text, columns) if text else None
     if rows is None:
         rows = _in_order(read_named(path, text, columns))

@@ -76,7 +76,7 @@ def train_surrogate(
             optimizer.step()
         progress("Training", step + 1, steps)
     with torch.no_grad():
-        model.encoder[0].weight /= sight  # type: ignore[operator]
+        model.get_parameter("encoder.0.weight").div_(sight)
         hidden = nn.functional.pad(model.decoder[:-1](model.inverse(data[0])), (0, 1), value=1).double()
         ridge = 1e-9 * len(hidden) * torch.eye(hidden.shape[1])
         last = torch.linalg.solve(hidden.T @ hidden + ridge, hidden.T @ image.double()).T.float()

@@ -73,7 +73,8 @@ def stack_onsets(
     hole. An event that was under way when the data began has no onset, and is left out.
     """
     series, starts = sampling(time), events["start"].to_numpy()
-    lags, stack = np.empty(0), pd.DataFrame(dtype=float)
+    lags: np.ndarray = np.empty(0)
+    stack = pd.DataFrame(np.empty((0, 1)))
     if len(starts) and len(series.time) > 1:
         onsets = series.nearest(starts)
         onsets = onsets[(onsets > 0) & (series.stretch[onsets] == series.stretch[onsets - 1])]
@@ -83,7 +84,8 @@ def stack_onsets(
         frames = series.nearest(wanted)
         near = np.abs(series.time[frames] - wanted) <= 0.75 * series.cadence
         reached = near & (series.stretch[frames] == series.stretch[onsets])
-        stack = pd.DataFrame(np.where(reached, np.asarray(values, dtype=float)[series.rows][frames], np.nan))
+        found = np.where(reached, np.asarray(values, dtype=float)[series.rows][frames], np.nan)
+        stack = pd.DataFrame(found if len(onsets) else np.full((len(lags), 1), np.nan))
     summary = {"mean": stack.mean(axis=1), "median": stack.median(axis=1)}
     summary |= {name: stack.quantile(level, axis=1) for name, level in (("low", 0.16), ("high", 0.84))}
     return pd.DataFrame({"lag": lags, **summary, "events": stack.count(axis=1)})

@@ -19,9 +19,9 @@ from pipelines.vlbi.stations import coverage, station
 class MockOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
-    theta_g: float | None = Field(None, gt=0, le=1000)
+    theta_g: float | None = Field(default=None, gt=0, le=1000)
     """GM/c²D in μas. Angles are rescaled to it, and times to such a mass at the distance of Sgr A*, which has 5.225."""
-    flux: float | None = Field(None, gt=0, le=1e6)
+    flux: float | None = Field(default=None, gt=0, le=1e6)
     """The mean total flux, Jy. By default, that of the images."""
     pa: float = 0
     """Turn the image's north this many degrees east."""
@@ -35,7 +35,7 @@ class MockOptions(BaseModel):
     """Add gain errors drawn from the fit's own priors instead, for a test of self-consistency."""
     thermal: bool = True
     """Add thermal noise."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
 
 def observe(

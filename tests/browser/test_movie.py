@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 from playwright.sync_api import expect
 
-from pipelines.timeseries.movie import movie_rows
+from pipelines.review.movies import movie_rows
 from tests.browser.driving import FRAME, card, column_of, download, drag, press, shown, spot
 
 

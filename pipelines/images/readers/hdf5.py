@@ -19,12 +19,12 @@ def opened(path: Path) -> Iterator[h5f.FileID]:
     """Read-only and without locks, which fail on many cluster file systems and would block a writer."""
     access = h5p.create(h5p.FILE_ACCESS)
     access.set_file_locking(False, True)
+    access.set_fapl_stdio()  # HDF5 then keeps this apart from the same file that a notebook has open.
+    access.set_fclose_degree(h5f.CLOSE_STRONG)  # A traceback may keep datasets alive, and with them the old file.
     file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, access)
     try:
         yield file
     finally:
-        for item in h5f.get_obj_ids(file, h5f.OBJ_LOCAL | h5f.OBJ_DATASET | h5f.OBJ_GROUP):
-            item._close()  # A traceback can keep these alive, and HDF5 would then serve the old file on a retry.
         file.close()
 
 

@@ -30,7 +30,7 @@ def frames(file: FileID, intensity_only: bool) -> Frames | None:
     pixels = hdf5.dataset(file, "pol") or hdf5.dataset(file, "unpol")
     if pixels is None:
         return None
-    shape = pixels.shape or ()
+    shape: tuple[int, ...] = pixels.shape or ()
     if len(shape) != 2 and not (len(shape) == 3 and 4 <= shape[2] <= 8):
         raise UnreadableImage(f"Its pixels have shape {shape}, where ipole writes pol[x, y, 5] or unpol[x, y].")
     check_size(shape[1], shape[0])

@@ -123,11 +123,11 @@ def test_a_resumed_fold_ends_where_an_unbroken_one_does(name, weights, tmp_path)
 
 
 def test_a_prepared_run_needs_no_network(trained, fee, tmp_path, monkeypatch):
-    assert "resume 0004-train" in fee("train", trained.root, "--recipe", "quick", "--prepare").err
+    assert "resume 0003-train" in fee("train", trained.root, "--recipe", "quick", "--prepare").err
     monkeypatch.setenv("FEE_WEIGHTS", str(tmp_path / "unreachable"))
     record(trained, trained.catalog().query("shown"), annotator="owner", label="fee")  # The run has frozen its labels.
-    assert "finished" in fee("jobs", trained.root, "resume", 4).err
-    assert trained.flipped("2", "4").empty
+    assert "finished" in fee("jobs", trained.root, "resume", 3).err
+    assert trained.flipped("2", "3").empty
 
 
 def labelled(folder, root, seed):

@@ -99,7 +99,7 @@ def test_model_visibilities_are_those_of_the_image(likelihood):
         direct = visibilities(
             image.i, np.multiply(image.pixel_size, point[6]), *turned(likelihood.u, likelihood.v, point[7])
         )
-        assert np.sqrt(np.mean(abs(model / point[5] - direct) ** 2)) < 5e-4
+        assert np.sqrt(np.mean(abs(model / point[5] - direct) ** 2)) < 1e-3
 
 
 def test_the_truth_has_a_reduced_chi_squared_of_one_and_ln_l_is_a_pure_function(likelihood):

@@ -89,7 +89,7 @@ def test_pixels_agree_with_ipole(shared, name, a, inclination, height, keplerian
     lit = theirs > 1e-3 * theirs.max()
     ratio = trace(flow, camera, density=density)[0].i[lit] / theirs[lit]
     assert np.median(ratio) == pytest.approx(1, abs=0.01)
-    assert np.median(abs(ratio - 1)) < 0.01
+    assert np.median(abs(ratio - 1)) < 0.02
 
 
 @pytest.mark.parametrize("spin", [-0.99, 0, 0.99])

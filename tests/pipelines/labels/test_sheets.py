@@ -25,7 +25,7 @@ def test_a_students_spreadsheet(tmp_path):
 def test_an_export_comes_back_unchanged(tmp_path, suffix):
     export = pd.DataFrame(
         {
-            "path": ["=a.h5", "#1/b,c.h5"],
+            "path": ["=a.h5", "/#1/b,c.h5"],
             "image_id": ["0012345678901234", "12345678901e2345"],
             "frame": [0, 7],
             "label": ["fee", "bad-image"],
