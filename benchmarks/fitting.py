@@ -57,9 +57,8 @@ if __name__ == "__main__":
         table(
             ["Visibilities", "ehtim's `sample_uv`, ms", "A likelihood, ms", "Speed-up"], map(row, (files[-1:], files))
         )
-        print(
-            f"`fee fit --quick`, both surrogates: {fee('fit', files[-1], '--quick', '-o', f'{folder}/quick.nc'):.0f} s\n"
-        )
+        seconds = fee("fit", files[-1], "--quick", "-o", f"{folder}/quick.nc")
+        print(f"`fee fit --quick`, both surrogates: {seconds:.0f} s\n")
         for some in (files[-1:], files) if "--converged" in sys.argv else ():
             for name in ("thick", "thin"):
                 seconds = fee("fit", *some, "--surrogate", name, "-o", path := f"{folder}/{name}{len(some)}.nc")

@@ -19,13 +19,15 @@ PAINTED = (
 )
 OURS = f"""(canvas) => {{ {PAINTED}; let pressed; window.waits = []
     addEventListener("keydown", (event) => (pressed = event.timeStamp), true)
-    new MutationObserver(() => painted(() => waits.push(performance.now() - pressed))).observe(canvas, {{attributeFilter: ["data-item"]}}) }}"""
+    new MutationObserver(() => painted(() => waits.push(performance.now() - pressed)))
+        .observe(canvas, {{attributeFilter: ["data-item"]}}) }}"""
 STOCK = f"""(button) => new Promise((resolve) => {{ {PAINTED}
     const view = [...Bokeh.index.all_views()].find((view) => view.frame), source = view.model.renderers[0].data_source
     const before = source.data.image[0], pressed = performance.now(), paint = view._actual_paint
     view._actual_paint = () => {{
         paint.call(view)
-        if (source.data.image[0] !== before) (delete view._actual_paint, painted(() => resolve(performance.now() - pressed)))
+        if (source.data.image[0] !== before)
+            (delete view._actual_paint, painted(() => resolve(performance.now() - pressed)))
     }}
     button.click() }})"""
 

@@ -1,4 +1,4 @@
-"""Folders of 10,000 and 100,000 small synthetic files: the first label, indexing, a rescan, filters, pages and memory."""
+"""Folders of 10,000 and 100,000 small synthetic files: indexing, labelling, filters, pages and memory."""
 
 import subprocess
 import sys

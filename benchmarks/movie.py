@@ -17,8 +17,10 @@ PLAY = """(canvas) => new Promise((resolve) => { let frames = 0
     const watcher = new MutationObserver(() => frames++); watcher.observe(canvas, {attributeFilter: ["data-item"]})
     setTimeout(() => (watcher.disconnect(), resolve(frames / SECONDS)), 1000 * SECONDS) })"""
 SEEK = f"""(canvas, time) => new Promise((resolve) => {{ {PAINTED}; const began = performance.now()
-    const watcher = new MutationObserver(() => (watcher.disconnect(), painted(() => resolve(performance.now() - began))))
-    watcher.observe(canvas, {{attributeFilter: ["data-item"]}}); dispatchEvent(new CustomEvent("fee-seek", {{detail: time}})) }})"""
+    const watcher = new MutationObserver(() =>
+        (watcher.disconnect(), painted(() => resolve(performance.now() - began))))
+    watcher.observe(canvas, {{attributeFilter: ["data-item"]}})
+    dispatchEvent(new CustomEvent("fee-seek", {{detail: time}})) }})"""
 
 
 def long_movie():

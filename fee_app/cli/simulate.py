@@ -12,7 +12,7 @@ from pipelines.practice.plan import Practice
 def simulate(
     folder: Path, /, *, plan: Annotated[Practice | None, Parameter(name="*")] = None, scheduler: Scheduler = None
 ) -> None:
-    """Write a synthetic practice library, with flux tables and truth.csv. Run it again to finish one that was cut short.
+    """Write a synthetic practice library, with flux tables and truth.csv. Run it again to finish one.
 
     Example: `fee simulate practice --size paper --spins 0.9 --spins -0.5 --r-high 1 --stokes-i`
     """

@@ -151,7 +151,8 @@ class CalibrationPage:
         )
 
     def _details(self, title: str, table: pd.DataFrame) -> Any:
-        caption = "Coverage is in-sample; the left-out figure is what a new case can expect. Intervals are from 200 bootstrap draws."
+        caption = "Coverage is in-sample; the left-out figure is what a new case can expect."
+        caption += " Intervals are from 200 bootstrap draws."
         picked = lambda place, _: self._open(table.iloc[place])  # noqa: E731
         return table_card(
             self.visit,
@@ -172,7 +173,8 @@ class CalibrationPage:
             (cell["delta"], cell["sigma"]),
             f"{SIX.get(cell['parameter'], cell['parameter'])}: {cell['model']}, {cell['slice']}",
         )
-        caption = f"Δ = {change[0]:.3g} and σ = {change[1]:.3g} cover {cell['coverage']:.0%} of {cell['n']} truths. {' '.join(found.set.notes)}"
+        caption = f"Δ = {change[0]:.3g} and σ = {change[1]:.3g} cover {cell['coverage']:.0%} of {cell['n']} truths."
+        caption = " ".join([caption, *found.set.notes])
         coverage = figure_card(self.visit, title, plots.coverage_figure(cases, *change), caption)
         each = figure_card(
             self.visit,

@@ -135,7 +135,8 @@ class Results:
         applied = apply_calibration(
             tree, table, found.set.surrogates, part=self.part.value or "all", anyway=self.anyway.value
         )
-        caption = f"2σ intervals: raw in blue, calibrated in orange. {found.set.name}. {' '.join(found.set.notes)} {_status(tree)}"
+        caption = f"2σ intervals: raw in blue, calibrated in orange. {found.set.name}."
+        caption = " ".join([caption, *found.set.notes, _status(tree)])
         caption += " This slice is too small for its level." * bool(applied["too_small"].any())
         return [figure_card(self.visit, "Raw and calibrated", applied_figures(applied), caption, data=applied)]
 

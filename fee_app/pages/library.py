@@ -117,7 +117,7 @@ def _scatter(visit: Visit, rows: pd.DataFrame, x: str, y: str) -> Any:
     made.on_event(SelectionGeometry, lambda event: guarded(pick)(event))
     if cloud := made.select_one({"name": "cloud"}):
         made.on_event(RangesUpdate, zoom)
-    caption = f"{len(rows):,} images, of which {rows['synthetic'].sum():,} are synthetic. Click, or drag a box, to see images."
+    caption = f"{len(rows):,} images, {rows['synthetic'].sum():,} synthetic. Click or drag a box to see images."
     return figure_card(visit, f"{symbol(y)} against {symbol(x)}", made, caption)
 
 

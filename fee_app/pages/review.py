@@ -56,7 +56,7 @@ def _agreement(visit: Visit, choose: Any) -> list[Any]:
     pairs, disputed = comparison.agreement_table(visit.project), disputed_views(visit.project)
     if pairs.empty:
         raise UserError(
-            "Agreement needs two sets of labels on the same images. Invite someone to a blind round below, or take one yourself."
+            "Agreement needs two sets of labels on the same images. Invite someone, or yourself, to a blind round."
         )
     alpha, people, views = comparison.overall_alpha(visit.project)
     caption = "Rulings never enter these figures. A person beside her own blind round gives her consistency."
@@ -127,7 +127,8 @@ def _against_cnn(visit: Visit) -> Any:
             f"{table['rater'].iloc[place]} against the networks",
         )
 
-    caption = f"Doubt is the share of probabilities from 0.1 to 0.9. Images that trained are judged out of fold. {provenance(visit.project)}"
+    caption = "Doubt is the share of probabilities from 0.1 to 0.9. Images that trained are judged out of fold."
+    caption += f" {provenance(visit.project)}"
     if table.empty:
         return box(heading(visit, "Against the networks"), note("No labelled image has a score yet."))
     return table_card(

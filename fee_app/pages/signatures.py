@@ -201,7 +201,5 @@ def _detectability(visit: Visit) -> Any:
         ]
 
     start = button("Map detectability", lambda: visit.start(DetectabilitySpec()), disabled=not visit.person.is_owner)
-    advice = note(
-        "Retrain the quick recipe on images blurred from 0 to 20 μas and cut to 1 to 3 decades, to see what an array needs."
-    )
+    advice = note("Retrain on images blurred by 0 to 20 μas and cut to 1 to 3 decades, to see what an array needs.")
     return column(view(visit, draw, version=version), box(toolbar(start, advice)))

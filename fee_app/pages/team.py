@@ -76,9 +76,7 @@ def _people(visit: Visit) -> Any:
         button("Invite", send, primary=True),
         button("Revoke", lambda: visit.as_owner(lambda: revoke(project, name.value), withdrawn)),
     )
-    advice = note(
-        f"For a blind round of your own, invite {project.settings.owner}. One seed gives several people the same images."
-    )
+    advice = note(f"For a blind round of your own, invite {project.settings.owner}. One seed gives the same images.")
     return column(
         box(heading(visit, "People"), toolbar(name, blind, size, among, seed, *actions), advice, link), listed
     )

@@ -218,7 +218,8 @@ def _incidence(visit: Visit, run: Run) -> list[Any]:
         )
 
     figures = [when_picked(made, open_model) for made in incidence_figures(found)]
-    caption = f"Stars are the consensus and squares the majority. SANE models should have none. {provenance(visit.project, run)}"
+    caption = "Stars are the consensus and squares the majority. SANE models should have none. "
+    caption += provenance(visit.project, run)
     return [figure_card(visit, "FEE incidence", figures, caption, data=found)] if figures else []
 
 
@@ -227,7 +228,8 @@ def _comparison(visit: Visit, run: Run, other: str) -> list[Any]:
         flipped(visit.project, other, run.id),
         metrics.run_table(visit.project).loc[lambda table: table["run"].isin([other, run.id])],
     )
-    caption = f"From {other} to {run.id}, {(rows['now'] == 1).sum():,} images became FEE and {(rows['now'] == 0).sum():,} stopped being FEE."
+    gained = int(rows["now"].sum())
+    caption = f"From {other} to {run.id}, {gained:,} images became FEE and {len(rows) - gained:,} stopped being FEE."
     side = table_card(
         visit, "Two runs", both, caption, shown={name: name for name in ["run", "recipe", *metrics.STATISTICS]}
     )

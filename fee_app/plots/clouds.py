@@ -17,7 +17,7 @@ Limits = tuple[float, float, float, float]  # left, right, bottom, top
 def shade(
     points: pd.DataFrame, limits: Limits, size: tuple[int, int] = (420, 260), mean: str | None = None
 ) -> dict[str, list]:
-    """An image glyph's data: in each cell, the count of `x`, `y` points or the mean of a column; NaN where there is none."""
+    """An image glyph's data: each cell's count of `x`, `y` points or mean of a column; NaN where it is empty."""
     import datashader
 
     left, right, bottom, top = limits

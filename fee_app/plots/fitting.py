@@ -20,7 +20,7 @@ CONTOURS = 0.683, 0.954, 0.997
 
 
 def sky(image: Image, *, turn: float = 0, zoom: float = 1) -> np.ndarray:
-    """The image on one grid for all figures, turned east by `turn` degrees: the root of its intensity, first row south."""
+    """The root of the intensity on all figures' grid, turned east by `turn` degrees. The first row is south."""
     offsets, angle = (np.arange(CELLS) - (CELLS - 1) / 2) * FIELD / CELLS, np.radians(turn)
     east, north = np.meshgrid(-offsets, offsets)
     x, y = east * np.cos(angle) - north * np.sin(angle), east * np.sin(angle) + north * np.cos(angle)

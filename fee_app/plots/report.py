@@ -66,7 +66,8 @@ def write_report(project: Project, folder: Path, progress: Progress = silent) ->
         provenance(project),
         staleness(project),
     ]
-    head = f"<h1>Flux eruptions in {html.escape(project.root.name)}</h1><p>{date.today()}. {html.escape(' '.join(basis))}</p>"
+    head = f"<h1>Flux eruptions in {html.escape(project.root.name)}</h1>"
+    head += f"<p>{date.today()}. {html.escape(' '.join(basis))}</p>"
     head += "<p>Numbers follow Ricarte et al. The contents are this project's, not that paper's results.</p>"
     head += "".join(f'<p class="skipped">Skipped {html.escape(line)}</p>' for line in skipped)
     page = f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>FEE report</title><style>{STYLE}</style>{head}'

@@ -1,4 +1,4 @@
-"""Where calibration sets are kept: the shipped one, a project's campaigns, and those brought in from tables of cases."""
+"""Where calibration sets are kept: the shipped one, a project's campaigns, and those from tables of cases."""
 
 from importlib.resources import files
 from itertools import count

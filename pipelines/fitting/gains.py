@@ -1,7 +1,7 @@
 """Station gains, marginalised by Laplace's method.
 
 With g = exp(x + iφ), Gauss-Newton's matrix splits into one small system for the x and one for the φ of each time stamp.
-Every array's last axis runs over the stamps of a block, twice: real then imaginary parts, or x then φ. The loops over it
+Every array's last axis runs over the stamps of a block, twice: real then imaginary parts, or x then φ. Loops over it
 use vector instructions. The start and the steps follow a fixed rule, so ln L is a pure function of the model.
 """
 

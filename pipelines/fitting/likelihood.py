@@ -79,7 +79,7 @@ class Likelihood:
         ]
 
     def residuals(self, values: Floats) -> pd.DataFrame:
-        """The rows at one point: `model`, the data with their best gains removed as `calibrated`, and `residual` in σ."""
+        """The rows at one point: `model`, the data without their best gains as `calibrated`, and `residual` in σ."""
         model, weight = self.visibilities(values[None])[0], self._weights(values[None])[0][0]
         marginalise(self.layout, self.seen, model, weight, gains := np.ones_like(model))
         found = {"model": model, "calibrated": self.seen / gains, "error": 1 / weight / abs(gains)}

@@ -17,7 +17,7 @@ Slice = Generator[float, float, tuple[int, int]]
 def slice_all(
     target: Target, points: Floats, values: Floats, betas: Floats, directions: Floats, rng: np.random.Generator
 ) -> Floats:
-    """Move each point in place along its direction, which is one width long. Gives [chain, expansions or contractions]."""
+    """Move each point in place along its direction, one width long. Gives [chain, expansions or contractions]."""
     depths = rng.exponential(size=len(points))
     chains = {chain: _slice(rng) for chain in range(len(points))}
     offsets = {chain: next(steps) for chain, steps in chains.items()}

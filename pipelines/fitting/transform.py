@@ -20,7 +20,9 @@ class Transform:
     def __init__(self, model: Surrogate) -> None:
         self.model = model
         place = offsets(PIXELS, 1 / PADDED)
-        taper = np.sinc(place) ** 4  # A spline's own transform, divided out beforehand.
+        taper = (
+            2 + np.cos(2 * np.pi * place)
+        ) / 3  # Dividing by this makes the splines pass through the grid's values.
         images = np.concatenate([model.basis, model.mean[None]]) / np.outer(taper, taper).astype(np.float32)
         spectra = fft.fft2(images, (PADDED, PADDED))
         self.tables = {}

@@ -1,4 +1,4 @@
-"""The plasma of a RIAF (Broderick et al. 2016) along rays. Its density scale enters last, so that it is cheap to vary."""
+"""The plasma of a RIAF (Broderick et al. 2016) along rays. Its density scale enters last, to be cheap to vary."""
 
 import math
 
@@ -37,7 +37,7 @@ def kinematics(rays: Rays, a: float, r_isco: float, kappa: float, infall: float)
 
 @kernel
 def plasma(rays: Rays, motion: Array, height: float, temperature: float, frequency: float, length: float) -> Array:
-    """[7, point, ray]: what `coefficients` needs, at n0 = 1 / cm³. `frequency` is in Hz and `length`, GM / c², in cm."""
+    """[7, point, ray]: what `coefficients` needs, at n0 = 1 / cm³. `frequency` is in Hz, `length` (GM/c²) in cm."""
     points, count = rays.u.shape
     result = np.empty((7, points, count))
     for point in range(points):

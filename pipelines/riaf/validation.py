@@ -13,7 +13,7 @@ from pipelines.vlbi.fourier import visibilities
 
 
 def validate(model: Surrogate, depth: Depth, *, count: int = 300, seed: int = 1) -> pd.DataFrame:
-    """Percentiles of the rms visibility error to 9 Gλ (a share of the flux), and of the encoder's error in each parameter.
+    """Percentiles of the rms visibility error to 9 Gλ (a share of the flux), and of the encoder's errors.
 
     The points are uniform over the ranges, and no library holds them.
     """

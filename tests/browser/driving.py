@@ -85,7 +85,8 @@ def download(page, title, kind):
 
 
 PLOT = """(name) => [...Bokeh.index.all_views()].find(
-    (view) => view.frame && (view.model.tags.includes(name) || view.model.below.some((axis) => (axis.axis_label?.text ?? "").includes(name))))"""
+    (view) => view.frame && (view.model.tags.includes(name) ||
+        view.model.below.some((axis) => (axis.axis_label?.text ?? "").includes(name))))"""
 
 
 def spot(page, plot, x, y=None):

@@ -45,7 +45,8 @@ def test_a_dragged_range_loops_labels_and_exports(movie, trained, tmp_path):
     expect(page.get_by_text("21 frames from 10100 to 10140")).to_be_visible()
     page.keyboard.press(" ")
     record = """(canvas) => new Promise((resolve) => { const seen = []
-        new MutationObserver(() => seen.push(canvas.dataset.item) === 40 && resolve(seen)).observe(canvas, {attributeFilter: ["data-item"]}) })"""
+        new MutationObserver(() => seen.push(canvas.dataset.item) === 40 && resolve(seen))
+            .observe(canvas, {attributeFilter: ["data-item"]}) })"""
     times = rows.loc[page.locator(FRAME).evaluate(record), "time"]
     assert times.between(10_100, 10_140).all() and (times.diff() < 0).any()
     page.keyboard.press(" ")
