@@ -7,7 +7,7 @@ from cyclopts import App
 import pipelines
 from fee_app.cli.output import Flag, Output, emit, say
 
-app = App(name="labels")
+app = App(name="labels", help="Import, export, back up and restore labels.\n\nExample: `fee labels export my-project`")
 
 
 @app.command(name="import")

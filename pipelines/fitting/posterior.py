@@ -33,7 +33,8 @@ def write_posterior(tree: xr.DataTree, path: Path) -> None:
 def read_posterior(path: str | Path) -> xr.DataTree:
     """Any NetCDF file with ArviZ's `posterior` group."""
     try:
-        with xr.open_datatree(path, engine="h5netcdf", driver_kwds={"locking": False}) as file:
+        # Through a Python file, HDF5 takes no lock, and does not mind that a notebook has the file open.
+        with Path(path).open("rb") as stream, xr.open_datatree(stream, engine="h5netcdf") as file:
             tree = file.load()
     except (OSError, ValueError) as error:
         raise UserError(f"{path} is missing, or is not a NetCDF posterior. Give a file from `fee fit`.") from error

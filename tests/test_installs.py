@@ -1,0 +1,60 @@
+"""Outside the checkout, in clean environments, `fee demo` serves its pages."""
+
+import shutil
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def run(*command, **options):
+    subprocess.run(list(map(str, command)), check=True, **options)
+
+
+@pytest.mark.acceptance
+@pytest.mark.parametrize("way", ["wheel", "git", "conda"])
+def test_the_demo_works_from_a_clean_install(way, tmp_path):
+    clone, prefix = tmp_path / "clone", tmp_path / "environment"
+    run("git", "clone", "--quiet", ROOT, clone)
+    if way == "conda":
+        if not shutil.which("micromamba"):
+            pytest.skip("micromamba is not installed")
+        run("micromamba", "create", "--quiet", "--yes", "--prefix", prefix, "--file", "environment.yml", cwd=clone)
+    else:
+        run(sys.executable, "-m", "venv", prefix)
+        if way == "wheel":
+            run(prefix / "bin" / "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, clone)
+        package = next(tmp_path.glob("*.whl")) if way == "wheel" else f"git+{clone.as_uri()}"
+        run(
+            prefix / "bin" / "pip",
+            "install",
+            "--quiet",
+            "--no-compile",
+            "--constraint",
+            ROOT / "constraints.txt",
+            package,
+        )
+    shutil.rmtree(clone)
+    fee = prefix / "bin" / "fee"
+    with subprocess.Popen(
+        [fee, "demo", "--port", "0", "--no-browser", "--no-practice"], cwd=tmp_path, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            link = server.stdout.readline().strip()
+            assert b"FEE Workbench" in urllib.request.urlopen(f"{link}&page=movie").read()
+            assert b"export" in urllib.request.urlopen(link.replace("?", "app/components/player.js?")).read()
+        finally:
+            server.kill()
+    run(fee, "report", "fee-demo", "-o", "report", cwd=tmp_path)
+    run(fee, "riaf", "check", "thin", "--depth", "thin", "--count", 2, cwd=tmp_path)
+    shutil.rmtree(prefix)
+
+
+def test_starting_imports_nothing_heavy():
+    script = "import sys, fee_app.server.serving, fee_app.pages.label, pipelines.workbench; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
+    assert "panel" in loaded and not {"torch", "shap", "numba", "datashader", "sklearn", "matplotlib"} & set(loaded)
