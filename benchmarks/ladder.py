@@ -1,4 +1,4 @@
-"""The paper's ladder of tests, each fitted to convergence on scan averages. It takes about half an hour on two cores.
+"""The paper's ladder of tests, each fitted to convergence by two runs on scan averages.
 
 `python -m benchmarks.ladder [TEST...]`. Every source is synthetic or the coarse sample movie; none of this is physics.
 """
@@ -73,7 +73,7 @@ TESTS = {
 
 def run(name, **more):
     observation, options = TESTS[name]()
-    return fit([observation], FitOptions(surrogate="thick", average="scan", **(options | more)))
+    return fit([observation], FitOptions(surrogate="thick", average="scan", **({"runs": 2} | options | more)))
 
 
 def row(name):

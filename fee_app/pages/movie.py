@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh.events import SelectionGeometry, Tap
-from bokeh.models import BoxAnnotation, BoxSelectTool, CustomJS
+from bokeh.events import DoubleTap, SelectionGeometry, Tap
+from bokeh.models import BoxAnnotation, BoxSelectTool, CustomJS, WheelZoomTool
 
 from fee_app.components.player import Player
 from fee_app.pages import movie_statistics
@@ -157,8 +157,11 @@ class MoviePage:
         )
         figures[0].x_range.js_on_change("start", CustomJS(code=ZOOM))
         for made in figures:
-            made.add_tools(tool := BoxSelectTool(dimensions="width", renderers=[]))
-            made.toolbar.active_drag = tool
+            made.add_tools(
+                tool := BoxSelectTool(dimensions="width", renderers=[]), wheel := WheelZoomTool(dimensions="width")
+            )
+            made.toolbar.update(active_drag=tool, active_scroll=wheel)
+            made.js_on_event(DoubleTap, CustomJS(args={"span": made.x_range}, code="span.reset()"))
             made.add_layout(shading)
             made.js_on_event(Tap, CustomJS(code=SEEK))
             made.on_event(
@@ -248,7 +251,7 @@ class MoviePage:
         ]
         self.range.objects = [
             *actions * bool(ends),
-            self._exports(showing, title if ends else "Click to seek. Drag a range to loop, label or export it."),
+            self._exports(showing, title if ends else "Click to seek, scroll to zoom, drag to select a range."),
         ]
 
     def _exports(self, showing: Showing, title: str) -> Any:

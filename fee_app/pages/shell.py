@@ -24,6 +24,8 @@ def configure() -> None:
     pn.config.exception_handler = report
     for chatty in ("bokeh.core.validation.check", "bokeh.server.util"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
+    # A tab that closes in the middle of an update is no fault.
+    logging.getLogger("asyncio").addFilter(lambda record: "WebSocketClosedError" not in record.getMessage())
 
 
 def open_visit(hub: Hub) -> Any:

@@ -39,7 +39,7 @@ from pipelines.signatures.features import MODEL, TRAINING, VOTES, Choice
 from pipelines.signatures.jobs import DetectabilitySpec, describe_map, detectability
 
 PRESETS = {"Compact": "compact", "Full": "full", "Without retrogrades": "prograde"}
-MOVIES = {"If snapshots are few": "", "Yes": "yes", "No": "no"}
+MOVIES = {"If few snapshots": "", "Yes": "yes", "No": "no"}
 
 
 def build(visit: Visit) -> Any:

@@ -69,7 +69,7 @@ def timeline(
     figures = []
     for left, right in [*ROWS, *(([name], []) for name in extra), ([], [])]:
         title = "Polarization" if len(left) > 1 else axis_title(left[0]) if left else "P(FEE)"
-        made = chart(y=title, height=height, tools="xpan,xwheel_zoom,reset", x_range=span, tags=["timeline"])
+        made = chart(y=title, height=height, tools="", x_range=span, tags=["timeline"])
         made.update(min_border_left=62, min_border_right=58, min_border_top=3, min_border_bottom=3)
         made.xaxis.visible, made.yaxis.ticker.desired_num_ticks = False, 3
         made.vstrip(

@@ -47,7 +47,7 @@ def redraw(rows: Rows, *, caption: str = "", width: float | None = None) -> Figu
 def _words(label: Any) -> str:
     text = getattr(label, "text", label) or ""
     if isinstance(label, str) and (inner := re.fullmatch(r"\$\$\\textsf{(.*)}\$\$", label)):
-        text = re.sub(r"}_\\textsf{(.*?)}\\textsf{", r"_\1", inner[1])
+        text = re.sub(r"}_\\textsf{(.*?)}\\textsf{", r"_\1", inner[1].replace(r"\nu", r"\textsf{ν}"))
     return SUBSCRIPT.sub(r"\1$_\\mathrm{\2}$", text.replace("$", r"\$"))
 
 

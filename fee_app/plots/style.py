@@ -48,7 +48,7 @@ def typeset(text: str) -> Any:
     """With real subscripts. Only our own symbols become mathematics; anything else is plain text."""
     if not SUBSCRIPT.search(text) or re.search(r"[\\$%{}#&^~]", text):
         return PlainText(text)
-    return r"$$\textsf{" + SUBSCRIPT.sub(r"\1}_\\textsf{\2}\\textsf{", text) + "}$$"
+    return r"$$\textsf{" + SUBSCRIPT.sub(r"\1}_\\textsf{\2}\\textsf{", text).replace(r"\textsf{ν}", r"\nu") + "}$$"
 
 
 def chart(
@@ -56,7 +56,7 @@ def chart(
 ) -> Any:
     made = figure(**({"height": height, "sizing_mode": "stretch_width", "tools": tools, "min_width": 120} | options))
     made.toolbar.update(logo=None, autohide=True)
-    made.update(toolbar_inner=True, toolbar_location="above" if tools else None)
+    made.toolbar_location = "right" if tools else None
     made.xaxis.axis_label, made.yaxis.axis_label = (typeset(title) if title else None for title in (x, y))
     return made
 
