@@ -154,6 +154,7 @@ class Results:
             grid,
             note(caption),
             sizing_mode=None,
+            width=8 * 88 + 100,
         )
         table = posterior.summary(tree)
         shown = {name: name for name in ("surrogate", "parameter", "median", "p16", "p84", "truth")}

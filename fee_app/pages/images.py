@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import panel as pn
 
@@ -18,14 +19,15 @@ from pipelines.library.catalog import PARAMETERS, catalog
 WORDS = {"fee": "FEE", "non-fee": "non-FEE"}
 
 
-def gallery(visit: Visit, rows: pd.DataFrame, title: str, *more: Any, size: int = 24) -> list[Any]:
-    """The parts of a card that pages through catalog rows."""
+def gallery(visit: Visit, rows: pd.DataFrame, title: str, *more: Any, size: int = 24, mixed: bool = False) -> list[Any]:
+    """The parts of a card that pages through catalog rows, in their order or `mixed`."""
+    order = np.random.default_rng(0).permutation(len(rows)) if mixed else np.arange(len(rows))
     grid, place, first = Gallery(**WIDE), column(align="center", sizing_mode=None), 0
 
     def turn(step: int) -> None:
         nonlocal first
         first = max(0, min(first + step * size, (len(rows) - 1) // size * size))
-        grid.cards = _cards(visit, rows.iloc[first : first + size])
+        grid.cards = _cards(visit, rows.iloc[order[first : first + size]])
         place.objects = [note(f"{min(first + 1, len(rows)):,} to {min(first + size, len(rows)):,} of {len(rows):,}")]
 
     turn(0)

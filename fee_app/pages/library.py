@@ -76,7 +76,12 @@ def build(visit: Visit) -> Any:
         box(toolbar(*filters, x, y, add)),
         forms,
         row(
-            view(visit, lambda: [box(*gallery(visit, rows(), "Images", size=15))], *filters, version=version),
+            view(
+                visit,
+                lambda: [box(*gallery(visit, rows(), "Images", size=15, mixed=not menus["simulation"].value))],
+                *filters,
+                version=version,
+            ),
             view(visit, lambda: [_scatter(visit, rows(), x.value, y.value)], *filters, x, y, version=version),
         ),
         view(

@@ -88,8 +88,8 @@ def _trainers(visit: Visit) -> Any:
     menus = [
         select(
             "then" if place else "First",
-            {"Nobody" if place else "Everyone, the owner first": ""} | {n: n for n in names},
-            150 if place else 190,
+            {"Nobody" if place else "Everyone": ""} | {n: n for n in names},
+            115 if place else 170,
         )
         for place in range(max(min(PLACES, len(names)), len(order)))
     ]

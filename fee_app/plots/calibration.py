@@ -55,11 +55,9 @@ def interval_figures(tables: list[pd.DataFrame]) -> list[Any]:
     titles = list(dict.fromkeys(zip(every["side"], every["row"], strict=True)))[::-1]
     figures: list[Any] = []
     for name, part in every.groupby("parameter", sort=False):
-        made = chart(
-            f"Δ ± σ: {SIX.get(str(name), name)}", height=70 + 19 * len(titles), y_range=(-0.7, len(titles) - 0.3)
-        )
+        made = chart(SIX.get(str(name), str(name)), height=70 + 19 * len(titles), y_range=(-0.7, len(titles) - 0.3))
         name_ticks(made.yaxis, [title for _, title in titles])
-        made.yaxis.visible = len(figures) % 3 == 0
+        made.yaxis.visible, made.xaxis.ticker.desired_num_ticks = len(figures) % 3 == 0, 3
         part = part.assign(
             y=[titles.index(key) for key in zip(part["side"], part["row"], strict=True)],
             colour=np.where(part["side"], ORANGE, SKY),

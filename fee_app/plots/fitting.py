@@ -89,7 +89,7 @@ def triangle(draws: pd.DataFrame, truth: dict[str, float], side: int = 128) -> l
         for x in names[: place + 1]:
             first, last = x == names[0] and place > 0, y == names[-1]
             made = chart(
-                SYMBOLS[x] * last, SYMBOLS[y] * first, tools="", height=side + 45 * last, x_range=Range1d(*limits[x])
+                SYMBOLS[x] * last, SYMBOLS[y] * first, tools="", height=side + 52 * last, x_range=Range1d(*limits[x])
             )
             made.update(
                 sizing_mode="fixed",

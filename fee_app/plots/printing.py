@@ -1,6 +1,5 @@
 """Redraw the pages' Bokeh figures with matplotlib, for PDF, SVG and PNG. So each figure is written once."""
 
-import re
 import textwrap
 import threading
 from collections.abc import Sequence
@@ -45,9 +44,7 @@ def redraw(rows: Rows, *, caption: str = "", width: float | None = None) -> Figu
 
 
 def _words(label: Any) -> str:
-    text = getattr(label, "text", label) or ""
-    if isinstance(label, str) and (inner := re.fullmatch(r"\$\$\\textsf{(.*)}\$\$", label)):
-        text = re.sub(r"}_\\textsf{(.*?)}\\textsf{", r"_\1", inner[1].replace(r"\nu", r"\textsf{ν}"))
+    text = (label.tags[0] if isinstance(label, models.TeX) else getattr(label, "text", label)) or ""
     return SUBSCRIPT.sub(r"\1$_\\mathrm{\2}$", text.replace("$", r"\$"))
 
 

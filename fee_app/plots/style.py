@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from bokeh import palettes
-from bokeh.models import BoxSelectTool, HoverTool, PlainText, TapTool
+from bokeh.models import BoxSelectTool, HoverTool, PlainText, TapTool, TeX
 from bokeh.plotting import figure
 from bokeh.themes import Theme
 
 from pipelines.images.quantities import OBSERVABLES
+from pipelines.tables.latex import MATHEMATICS
 
 # Okabe and Ito's, which colour-blind readers tell apart, and a grey that shows on dark and on light.
 ORANGE, SKY, GREEN, PINK, RED, BLUE, GREY = "#e69f00", "#3fa7e0", "#00a87a", "#cc79a7", "#d55e00", "#2f7fd0", "#8792a3"
@@ -18,6 +19,7 @@ PICKED = "picked"  # the name of the renderer whose marks lead to images
 SUBSCRIPT = re.compile(
     r"(?<![^\s(|∠])([RtFmvnzxyMβτθΩ]|FWHM)_(high|low|net|avg|nth|minor|east|north|QU|[gνIFa0-5])(?!\w)"
 )
+GREEK = str.maketrans({letter: f"}}\\{name}\\textsf{{" for letter, name in MATHEMATICS.items()})
 OTHERS = {"spin": ("a", ""), "r_high": ("R_high", ""), "time": ("t", "t_g"), "probability": ("P(FEE)", "")}
 
 _HEAT = np.clip(np.linspace(0, 2, 256)[:, None] - [0, 0.5, 1], 0, 1)
@@ -45,10 +47,11 @@ def axis_title(name: str) -> str:
 
 
 def typeset(text: str) -> Any:
-    """With real subscripts. Only our own symbols become mathematics; anything else is plain text."""
+    """With real subscripts. Only our own symbols become mathematics, which keeps its plain text as a tag."""
     if not SUBSCRIPT.search(text) or re.search(r"[\\$%{}#&^~]", text):
         return PlainText(text)
-    return r"$$\textsf{" + SUBSCRIPT.sub(r"\1}_\\textsf{\2}\\textsf{", text).replace(r"\textsf{ν}", r"\nu") + "}$$"
+    upright = r"\textsf{" + SUBSCRIPT.sub(r"\1}_{\\textsf{\2}}\\textsf{", text) + "}"
+    return TeX(text=upright.translate(GREEK), inline=True, tags=[text])
 
 
 def chart(

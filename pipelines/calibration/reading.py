@@ -41,6 +41,7 @@ def read_cases(path: Path, progress: Progress = silent) -> CalibrationSet:
         raise bad_cell(table, files, again.idxmax(), "is empty or comes twice. Give each case its own file")
     truths = pd.DataFrame({name: numbers(table, column) for column, name in named.items()}, table.index)
     tags = table.drop(columns=[files, *named]).rename(columns=lambda name: str(name).lower())
+    tags = tags.apply(lambda values: values.groupby(values.str.casefold()).transform("first"))  # "mad" is "MAD".
     found, marks = CalibrationSet(name=path.stem, cases=[]), []
     for count, (line, name) in enumerate(table[files].items()):
         progress("Fitting mixtures", count, len(table))

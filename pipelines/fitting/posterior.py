@@ -19,7 +19,7 @@ SYMBOLS = {
     "nonthermal": "n_nth",
     "keplerian": "κ",
     "flux": "F",
-    "mass_ratio": "M/M_0",
+    "mass_ratio": "Mass ratio",
     "position_angle": "PA (deg)",
 }
 REFERENCES = "the EHT found 4.8 (+1.4, -0.7) μas, and stellar orbits 5.125 μas"

@@ -38,6 +38,10 @@ def read_table(path: str | Path, *, names: Iterable[str] = ()) -> pd.DataFrame:
         columns = [cell or f"column {place}" for place, cell in enumerate(header.cells)]
     cells = [(row.cells + [""] * (len(columns) - len(row.cells)))[: len(columns)] for row in rows]
     table = pd.DataFrame(cells, columns=columns, index=pd.Index([row.line for row in rows], name="line"), dtype="str")
+    if header is not None:  # A separator at the end of each line makes a column with no name and no values.
+        table = table.loc[
+            :, [bool(name) or bool(table.iloc[:, place].ne("").any()) for place, name in enumerate(header.cells)]
+        ]
     table.attrs["path"] = str(path)
     return table
 

@@ -16,6 +16,7 @@ MAX_BYTES = 500_000_000
 PREAMBLE = 200  # rows in which to look for the header
 SEPARATORS = ("\t", ";", ",", "|", " ")
 NUMBER = re.compile(r"[+-]?[\d.,]+([eEdD][+-]?\d+)?")
+SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 XLSX, PARQUET, XLS = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 
 
@@ -127,7 +128,7 @@ def _text(value: object) -> str:
 
 
 def _is_comment(row: Row) -> bool:
-    return row.cells[0].startswith("#")
+    return row.cells[0].startswith("#") and not SPREADSHEET_ERROR.fullmatch(row.cells[0])
 
 
 def _names(row: Row) -> list[str]:

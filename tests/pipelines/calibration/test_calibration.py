@@ -135,7 +135,7 @@ def test_the_command_takes_any_sampler_s_files_and_lists_what_it_leaves_out(fee,
                     {"header": "#chainfmt afss\n#  p0  p1", "comments": ""},
                 ][number % 3],
             )
-        rows.append((name, number, "MAD" if number < 24 else "SANE"))
+        rows.append((name, number, "mad" if number == 7 else "MAD" if number < 24 else "SANE"))
     pd.DataFrame([*rows, ("absent.csv", 0, "MAD")], columns=["Samples", "True_p0", "state"]).to_csv(
         tmp_path / "cases.csv", index=False
     )

@@ -97,3 +97,10 @@ def test_damaged_and_absent_files(tmp_path, content):
 def test_columns_that_differ_only_by_case(tmp_path):
     table = read(tmp_path, "time,Phi,phi\n1,2,3\n")
     assert (find_column(table, "Phi"), find_column(table, "phi"), find_column(table, "mdot")) == ("Phi", "phi", None)
+
+
+def test_a_spreadsheet_s_error_is_no_remark_and_a_last_separator_is_no_column(tmp_path):
+    table = read(tmp_path, "time,fee,\n#DIV/0!,0,\n# a remark\n2,1,\n")
+    assert list(table) == NAMES
+    with pytest.raises(UserError, match="line 2: '#DIV/0!'"):
+        numbers(table, "time")
