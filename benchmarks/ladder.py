@@ -1,4 +1,4 @@
-"""The paper's ladder of tests, each fitted to convergence by two runs on scan averages.
+"""The paper's ladder of tests, each fitted to convergence by two runs on scan averages, and then quickly.
 
 `python -m benchmarks.ladder [TEST...]`. Every source is synthetic or the coarse sample movie; none of this is physics.
 """
@@ -76,12 +76,15 @@ def run(name, **more):
     return fit([observation], FitOptions(surrogate="thick", average="scan", **({"runs": 2} | options | more)))
 
 
-def row(name):
-    began, tree = time.perf_counter(), run(name, steps=6000)
-    found = summary(tree).set_index("parameter").loc[SHOWN]
-    cells = [f"{r['median']:.3f} ± {(r['p84'] - r['p16']) / 2:.3f}" for _, r in found.iterrows()]
-    return name, *cells, float(tree["modes"]["chi2"].min()), tree.attrs["status"], round(time.perf_counter() - began)
+def rows(names):
+    for name in names:
+        for quick in (False, True):
+            began, tree = time.perf_counter(), run(name, steps=4000, quick=quick)
+            found = summary(tree).set_index("parameter").loc[SHOWN]
+            cells = [f"{r['median']:.3f} ± {(r['p84'] - r['p16']) / 2:.3f}" for _, r in found.iterrows()]
+            status = "quick" if quick else tree.attrs["status"]
+            yield name, status, *cells, float(tree["modes"]["chi2"].min()), round(time.perf_counter() - began)
 
 
 if __name__ == "__main__":
-    table(["Test", *SHOWN, "Reduced χ²", "Status", "Seconds"], map(row, sys.argv[1:] or TESTS))
+    table(["Test", "Fit", *SHOWN, "Reduced χ²", "Seconds"], rows(sys.argv[1:] or TESTS))

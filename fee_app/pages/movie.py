@@ -222,7 +222,7 @@ class MoviePage:
         self.showing.rows, self.showing.player.events = rows, events
         self.showing.figures[-1].select_one({"name": "bands"}).data = bands
         self.showing.figures[-1].select_one({"name": "verdicts"}).data = marks
-        self.basis.objects = [column(note(basis), note(caution, "warning"), styles={})]
+        self.basis.objects = [column(note(caution, "warning"), note(f"{rows['series'].iloc[0]}. {basis}"), styles={})]
         self._select(self.showing.span)
 
     def _select(self, span: Any) -> None:

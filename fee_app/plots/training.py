@@ -19,7 +19,7 @@ def curve_data(history: pd.DataFrame) -> dict[str, list]:
 def learning(history: pd.DataFrame) -> list[Any]:
     """Both figures draw from one source, named `history`."""
     figures, source = (
-        [chart("Epoch", "Loss", y_axis_type="log", height=230), chart("Epoch", "Accuracy", height=230)],
+        [chart("Epoch", "Loss", height=230), chart("Epoch", "Accuracy", height=230)],
         None,
     )
     for made, name in zip(figures, ("loss", "accuracy"), strict=True):

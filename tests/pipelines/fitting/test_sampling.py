@@ -113,12 +113,6 @@ def test_a_quick_fit_through_the_commands_finds_the_source_and_opens_in_arviz(fe
 
 
 @pytest.mark.acceptance
-def test_a_fit_that_is_cut_short_says_so(fee, tmp_path):
-    tree = ladder.run("scattered", steps=100)
-    assert tree.attrs["status"].startswith("NOT CONVERGED") and set(summary(tree)["status"]) == {"not converged"}
-
-
-@pytest.mark.acceptance
 def test_the_self_test_converges_on_the_truth():
     tree = ladder.run("self")
     table = summary(tree)

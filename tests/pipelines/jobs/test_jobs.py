@@ -135,3 +135,29 @@ def test_an_absent_scheduler_gets_one_line(fee, practice, monkeypatch):
             "No Dask scheduler answers"
             in fee("measure", practice, "--scheduler", f"tcp://127.0.0.1:{unused.getsockname()[1]}").err
         )
+
+
+@pytest.mark.acceptance
+def test_a_riaf_library_and_a_fit_run_on_dask_and_a_fit_cut_short_says_so(cluster, fee, tmp_path):
+    address, _ = cluster
+    assert "at 0 point(s)" in fee("riaf", "library", tmp_path / "riafs", "--count", 128, "--scheduler", address).err
+    fee(
+        "riaf",
+        "image",
+        "--spin",
+        0.5,
+        "--inclination",
+        50,
+        "--height",
+        0.3,
+        "--keplerian",
+        0.8,
+        "-o",
+        tmp_path / "riaf.h5",
+    )
+    fee("observe", tmp_path / "riaf.h5", "-o", tmp_path / "mock.uvfits")
+    short = ["--surrogate", "thick", "--average", "scan", "--runs", 2, "--steps", 100, "--scheduler", address]
+    result = fee("fit", tmp_path / "mock.uvfits", *short, "-o", tmp_path / "fit.nc")
+    assert "NOT CONVERGED" in result.err and "not converged" in result.out and (tmp_path / "fit.checkpoints").exists()
+    (tmp_path / "cases.csv").write_text("samples,true_spin\nfit.nc,0.5\n")
+    assert "NOT CONVERGED" in fee("calibrate", tmp_path / "cases.csv").err

@@ -1,0 +1,61 @@
+"""One fold of each recipe, trained on 558 synthetic snapshots and judged on another seed and on the real movie.
+
+`python -m benchmarks.recipes [EPOCHS]` gives `paper` that many epochs, by default one.
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from benchmarks.inputs import fresh, library
+from benchmarks.report import table
+from pipelines.cnn.crossvalidation import starting_model, training_inputs
+from pipelines.cnn.folds import training_table
+from pipelines.cnn.inference import Scorer
+from pipelines.cnn.inputs import sources
+from pipelines.cnn.metrics import statistics
+from pipelines.cnn.pretrained import weights_file
+from pipelines.cnn.recipes import PAPER_FIELD, RECIPES
+from pipelines.cnn.scoring import head_probabilities
+from pipelines.cnn.training import Fold
+from pipelines.demo import SAMPLE
+from pipelines.jobs.progress import silent
+
+
+def row(name, recipe):
+    design, began = recipe.design_for(PAPER_FIELD), time.perf_counter()
+    torch.manual_seed(0)
+    model, inputs = (
+        starting_model(design, recipe, weights_file()),
+        training_inputs(project, design, sources(seen), silent, None),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        model.load_state_dict(kept := Fold(model, recipe, inputs, seen, 0).train(Path(folder), 0, lambda _: None))
+    cells = [f"{name}, {recipe.epochs} epoch(s)", round(time.perf_counter() - began)]
+    for rows in (unseen, real):
+        inputs = training_inputs(project, design, sources(rows), silent, None, 1)
+        said = (
+            head_probabilities(design, [kept], inputs[:, 0])
+            if name == "quick"
+            else Scorer([model]).probabilities(inputs.float())
+        )
+        found = statistics(rows["fee"], pd.Series(said[:, 0], rows.index))
+        cells += [f"{found[each]:.3f}" for each in ("ROC-AUC", "F1")]
+    return cells
+
+
+if __name__ == "__main__":
+    movie = fresh("real", SAMPLE / "mad-movie")
+    movie.import_labels(SAMPLE / "mad-movie" / "model_labels.csv", annotator="model-labelled")
+    project, other = (fresh(name, library(name), labelled=True) for name in ("labelled", "small"))
+    seen, unseen, real = (training_table(each, None, 0) for each in (project, other, movie))
+    unseen = unseen[unseen["clock"] > 2e4]
+    recipes = RECIPES | {"paper": RECIPES["paper"].model_copy(update={"epochs": int([*sys.argv, 1][1])})}
+    table(
+        ["One fold", "Seconds", "Unseen seed: ROC-AUC", "F1", "Real movie: ROC-AUC", "F1"],
+        map(row, recipes, recipes.values()),
+    )

@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fee_app.plots.clouds import MOST_POINTS, scatter
+from fee_app.plots.fitting import sky
+from fee_app.plots.movie import band_data, with_holes
+from fee_app.plots.printing import redraw, save
+from fee_app.plots.signatures import beeswarm
+from fee_app.plots.style import chart
+from pipelines.images.image import Image
+from pipelines.review.movies import EventRule
+from pipelines.signatures.analysis import Explained
+from pipelines.tables.latex import to_latex
+
+
+def test_gaps_stay_gaps_in_lines_and_bands():
+    rows = pd.DataFrame({"clock": [0.0, 2, 4, 6, 20, 22, 24], "consensus": [0.0, 0, 1, 1, 1, np.nan, 1]})
+    assert np.isnan(with_holes(rows.assign(flux=1.0), ["flux"])["flux"]).tolist() == [False] * 4 + [True] + [False] * 3
+    bands = band_data(rows, "consensus", EventRule())
+    assert list(zip(bands["start"], bands["end"], strict=True)) == [(3, 7), (19, 21), (23, 25)]
+
+
+def test_large_clouds_become_images_that_hold_every_point(tmp_path):
+    values = pd.DataFrame(np.random.default_rng(0).standard_normal((100_000, 2)), columns=["flux", "fwhm"])
+    cloud = scatter(values.assign(fee=np.nan), "flux", "fwhm")
+    assert np.nansum(cloud.select_one({"name": "cloud"}).data_source.data["image"][0]) == 100_000
+    forest = Explained(0, 0, pd.DataFrame(), pd.DataFrame({"feature": list(values)}), values, values / 10, 0.5)
+    swarm = beeswarm(forest)
+    marks = swarm.select_one({"name": "picked"}).data_source.data
+    assert len(marks["x"]) < MOST_POINTS and max(marks["x"]) == pytest.approx(values.max(axis=None) / 10)
+    save([[cloud, swarm]], tmp_path / "large.pdf")
+    assert (tmp_path / "large.pdf").stat().st_size < 2e6
+
+
+def test_a_printed_figure_has_the_page_s_data_and_keeps_text_as_text(tmp_path):
+    made = chart("F_ν (Jy)", r"$\oops$ 5%", x_range=(0, 3))
+    made.line([1, 2], [3, 5])
+    (axes,) = redraw([[made]]).axes
+    assert axes.lines[0].get_xydata().tolist() == [[1, 3], [2, 5]] and axes.get_xlim() == (0, 3)
+    assert axes.get_xlabel() == r"F$_\mathrm{ν}$ (Jy)"
+    save([[made]], tmp_path / "figure.png", caption=r"$\oops$")
+
+
+def test_latex_cells_are_text():
+    line = to_latex(pd.DataFrame({"a_b": [r"\input{x} 5% & $#"]})).splitlines()[4]
+    assert line == r"\textbackslash{}input\{x\} 5\% \& \$\# \\"
+
+
+def test_a_position_angle_turns_north_toward_the_east():
+    pixels = np.zeros((41, 41))
+    pixels[5, 20] = 1
+    row, column = np.unravel_index(sky(Image(i=pixels, pixel_size=(2, 2)), turn=90).argmax(), (120, 120))
+    assert (row, column) == (pytest.approx(59.5, abs=1), pytest.approx(29.5, abs=1))  # East is left.
