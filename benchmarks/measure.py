@@ -1,6 +1,6 @@
 """Read a 320-pixel polarized ipole file and measure everything, against ehtim's fewer quantities."""
 
-import sys
+import io
 from contextlib import redirect_stdout
 
 from threadpoolctl import threadpool_limits
@@ -28,10 +28,10 @@ def by_ehtim(path):
 
 if __name__ == "__main__":
     paths = sorted(library("polarized").rglob("*.h5"))
-    with threadpool_limits(1), redirect_stdout(sys.stderr):
+    with threadpool_limits(1), redirect_stdout(io.StringIO()):
+        one = timed(lambda: [measure(read_image(path)) for path in paths], 5) / len(paths)
         by_ehtim(paths[0])
-        theirs = timed(lambda: [by_ehtim(path) for path in paths[:30]]) / 30
-        one = timed(lambda: [measure(read_image(path)) for path in paths], 3) / len(paths)
+        theirs = timed(lambda: [by_ehtim(path) for path in paths[:30]], 3) / 30
     every = timed(lambda: measure_files(paths), 3) / len(paths)
     rows = [
         ("ehtim, one core", theirs),

@@ -31,6 +31,7 @@ export function render({ model, ended }) {
   let wanted = null // the image that is, or is about to be, on screen
   let armed = null // the image that has been painted; only it can be decided
   let scheduled = false
+  let fetching
 
   const [saved, count, caption, others, jobs] = [h("span.saved", { role: "status" }), h("b"), h("p.caption"), h("dl"), h(".jobs")]
   const [progress, strip, queues] = [h("progress"), h(".strip", { "data-testid": "recent" }), h("span.gap")]
@@ -77,10 +78,14 @@ export function render({ model, ended }) {
     view.element.classList.toggle("waiting", !armed)
     if (!state) return
     const recent = state.recent.slice(-STRIP).reverse()
-    store.want([...new Set([wanted, ...state.waiting.slice(0, AHEAD), ...recent.map(({ ticket }) => ticket)])].filter(Boolean))
+    const needed = [...new Set([wanted, ...state.waiting.slice(0, AHEAD), ...recent.map(({ ticket }) => ticket)])]
+    clearTimeout(fetching)
+    fetching = setTimeout(() => store.want(needed.filter(Boolean)), frame ? 20 : 0) // After this image is painted.
     count.textContent = `${state.done.toLocaleString()} of ${state.total.toLocaleString()}`
     Object.assign(progress, { max: state.total || 1, value: state.done })
-    strip.replaceChildren(...recent.map(stripCell))
+    const cells = recent.map(stripCell)
+    for (const old of [...strip.children]) if (!cells.includes(old)) old.remove()
+    cells.forEach((cell, place) => strip.children[place] === cell || strip.insertBefore(cell, strip.children[place] ?? null))
     if (queues.key !== (queues.key = JSON.stringify([state.queue, state.queues]))) {
       queues.replaceChildren(menu("Queue", state.queues, openQueue, state.queue))
     }

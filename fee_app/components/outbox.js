@@ -25,7 +25,7 @@ export class Outbox {
     localStorage.setItem(PREFIX + operation.id, JSON.stringify(entry))
     this.waiting.push(entry)
     this.log.push(entry)
-    this.flush()
+    setTimeout(() => this.flush(), 30) // The next image is painted first.
   }
 
   /** The operations that a snapshot may lack, if it was asked for when `saves` had this value. */

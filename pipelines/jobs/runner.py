@@ -81,6 +81,8 @@ def _log(run: Run, line: str) -> None:
 
 if __name__ == "__main__":
     os.nice(NICENESS)
+    with suppress(OSError):  # Linux shares the cores out between sessions first, and this is one of its own.
+        Path("/proc/self/autogroup").write_text(str(NICENESS))
     sys.stdin.read()
     folder = Path(sys.argv[1])
     try:
