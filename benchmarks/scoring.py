@@ -5,8 +5,8 @@ import torch
 
 from benchmarks.inputs import library
 from benchmarks.report import table, timed
-from pipelines.cnn import devices, inference
 from pipelines.cnn.crossvalidation import starting_model
+from pipelines.cnn.inference import Scorer
 from pipelines.cnn.inputs import network_input
 from pipelines.cnn.pretrained import weights_file
 from pipelines.cnn.recipes import RECIPES
@@ -49,27 +49,16 @@ def rows():
             )
 
     baseline, exact = timed(plain), {"paper": plain(), "standard": plain(standard, "standard")}
-    yield "Five plain passes", "float32", 1e3 * baseline / len(paths), 1.0, ""
-    for dtype in dict.fromkeys([devices.half(), None]):
-        inference.half = lambda dtype=dtype: dtype
-        for title, name, members, early in (
-            ("Paper size", "paper", paper, False),
-            ("Paper size, consensus", "paper", paper, True),
-            ("standard", "standard", standard, False),
-        ):
-            scorer = inference.Scorer(members)
-            found = scorer.probabilities(read(name), consensus_only=early)
-            seconds = timed(lambda: scorer.probabilities(read(name), consensus_only=early))
-            same = ((found > 0.5).all(axis=1) == (exact[name] > 0.5).all(axis=1)).mean()
-            error = f"{same:.0%} of labels equal" if early else f"within {abs(found - exact[name]).max():.4f}"
-            yield (
-                title,
-                str(dtype or "float32").removeprefix("torch."),
-                1e3 * seconds / len(paths),
-                baseline / seconds,
-                error,
-            )
+    yield "Five plain passes", 1e3 * baseline / len(paths), 1.0, ""
+    cases = {"Paper size": ("paper", paper, False), "Paper size, consensus": ("paper", paper, True)}
+    for title, (name, members, early) in (cases | {"standard": ("standard", standard, False)}).items():
+        scorer = Scorer(members)
+        found = scorer.probabilities(read(name), consensus_only=early)
+        seconds = timed(lambda: scorer.probabilities(read(name), consensus_only=early))
+        same = ((found > 0.5).all(axis=1) == (exact[name] > 0.5).all(axis=1)).mean()
+        error = f"{same:.0%} of labels equal" if early else f"within {abs(found - exact[name]).max():.0e}"
+        yield title, 1e3 * seconds / len(paths), baseline / seconds, error
 
 
 if __name__ == "__main__":
-    table(["", "Precision", "ms an image, with reading", "Speed-up", "Agreement"], rows())
+    table(["", "ms an image, with reading", "Speed-up", "Agreement"], rows())

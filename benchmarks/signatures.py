@@ -26,7 +26,7 @@ def made_up(count):
 
 def plain(x, y, _):
     forest = RandomForestClassifier(100, max_depth=5, class_weight="balanced").fit(x.iloc[:, :7], y)
-    shap.Explainer(forest, x.iloc[:, :7])(x.iloc[:, :7], check_additivity=False, silent=True)
+    shap.Explainer(forest, x.iloc[:, :7])(x.iloc[:, :7], check_additivity=False)
     for values in x.to_numpy().T:
         for rows in np.random.default_rng(0).integers(len(x), size=(100, len(x))):
             LogisticRegression(class_weight="balanced").fit(values[rows, None], y.to_numpy()[rows]).score(

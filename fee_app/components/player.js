@@ -57,8 +57,8 @@ export function render({ model, ended, receive, watch }) {
       schedule()
     }
     const target = Math.floor(position)
-    const coming = Array.from({ length: playing ? AHEAD - (target % 16) : 17 }, (_, step) => wrap(target + step))
-    const near = [...new Set([...coming, Math.max(target - 1, 0)])].filter((index) => index < items.length)
+    const coming = Array.from({ length: playing ? AHEAD - (target % 16) : shown === target ? 9 : 1 }, (_, step) => wrap(target + step))
+    const near = [...new Set([...coming, Math.max(target - (shown === target), 0)])].filter((index) => index < items.length)
     store.want(near.flatMap((index) => [items[index], model.second[index]]).filter(Boolean))
     // A late frame is dropped: show the newest that has come.
     let index = target
@@ -75,6 +75,7 @@ export function render({ model, ended, receive, watch }) {
     besidePainted = other
     if (frame === painted) return
     if (index !== shown) attention.reset()
+    if (!playing) setTimeout(schedule, 30) // Its neighbours are fetched once it is painted.
     ;[painted, shown, slider.value] = [frame, index, index]
     view.show(items[index], frame)
     cursors.move(times[index])
