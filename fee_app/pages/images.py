@@ -10,7 +10,7 @@ import panel as pn
 from fee_app.components.gallery import Gallery
 from fee_app.pages.parts import WIDE, box, button, column, heading, note, table_file, toolbar
 from fee_app.pages.visit import Visit
-from pipelines.cnn.scores import judged_probability
+from pipelines.cnn.scores import judged_probability, provenance, staleness
 from pipelines.labels.queues import create_queue
 from pipelines.labels.resolution import view_labels
 from pipelines.library.captions import captions
@@ -33,8 +33,12 @@ def gallery(visit: Visit, rows: pd.DataFrame, title: str, *more: Any, size: int 
     turn(0)
     paging = [button("‹", lambda: turn(-1), width=32), button("›", lambda: turn(1), width=32)] * (len(rows) > size)
     queue = button("Label these", lambda: label_rows(visit, rows, title), primary=True, disabled=rows.empty)
+    basis = (
+        note(f"P is P(FEE), out of fold where an image trained. {provenance(visit.project)}"),
+        note(staleness(visit.project), "warning"),
+    )
     listed = table_file(title, rows[["path", "frame", "image_id", *PARAMETERS, "synthetic"]])
-    return [heading(visit, title, listed), toolbar(queue, *paging, place, pn.layout.HSpacer(), *more), grid]
+    return [heading(visit, title, listed), toolbar(queue, *paging, place, pn.layout.HSpacer(), *more), grid, *basis]
 
 
 def show_images(visit: Visit, rows: pd.DataFrame | pd.Index | pd.Series, title: str, *above: Any) -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from fee_app.server.route import Route
-from pipelines.cnn.scores import judged_probability, provenance
+from pipelines.cnn.scores import judged_probability, provenance, staleness
 from pipelines.errors import UserError
 from pipelines.labels import guideline
 from pipelines.labels.decisions import Answer
@@ -104,7 +104,8 @@ class Help(Route):
 
     def _score(self, rows: pd.DataFrame) -> dict[str, Any]:
         probability = judged_probability(self.project)[rows.index[0]]
-        return {"probability": None if pd.isna(probability) else probability, "basis": provenance(self.project)}
+        basis = f"{provenance(self.project)} {staleness(self.project)}"
+        return {"probability": None if pd.isna(probability) else probability, "basis": basis}
 
     def _related(self, rows: pd.DataFrame) -> dict[str, Any]:
         table, image = catalog(self.project), rows.iloc[0]

@@ -1,6 +1,7 @@
 """Give each simulation its flux table, and each image φ and Ṁ at its time."""
 
 import glob
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.errors import UserError
-from pipelines.library.fluxes import read_fluxes, sample
+from pipelines.library.fluxes import join_fluxes, read_fluxes, sample
 from pipelines.library.patterns import fields_of, parse_names, to_glob
 from pipelines.project.folder import Project
 
@@ -23,15 +24,16 @@ def with_fluid(table: pd.DataFrame, project: Project, found: set[Path]) -> tuple
     columns = {source.path: source.flux_columns or None for source in project.settings.sources}
     values, notes = np.full((len(table), 2), np.nan), np.full(len(table), NONE, dtype=object)
     for simulation, rows in table.groupby("simulation").indices.items():
-        covered = -1
+        covered, logs = -1, defaultdict(list)
         for path in sorted(candidates.get(str(simulation), ())):
-            try:
+            try:  # Tables whose names differ only in a number are successive jobs of one log.
                 fluxes = read_fluxes(path, columns=columns[table["source"].iloc[rows[0]]])
+                logs[path.with_name(re.sub(r"\d+", "", path.name) or path.name)].append(fluxes)
             except (UserError, OSError) as error:
                 problems[str(path)] = str(error).removeprefix(str(path)).lstrip(": ")
-                if covered < 0:
-                    notes[rows] = f"The flux table could not be read. {error}"
-                continue
+                notes[rows] = f"The flux table could not be read. {error}"
+        for path, parts in logs.items():
+            fluxes = join_fluxes(parts)
             sampled = sample(fluxes, table["time"].to_numpy()[rows])[["phi", "mdot"]].to_numpy()
             if (count := np.isfinite(sampled[:, 1]).sum()) > covered:
                 covered, values[rows] = count, sampled

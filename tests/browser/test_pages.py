@@ -88,7 +88,7 @@ def test_the_train_page_judges_compares_and_cancels(trained, serve, visit):
     views = trained.catalog().query("shown and time > 2e4")
     record(trained, views[views["state"] == "SANE"], annotator="owner", label="fee")
     page = visit(f"{serve(trained.root).link}&page=train")
-    expect(page.get_by_text("30 label(s) added or changed")).to_be_visible()
+    expect(page.get_by_text("30 label(s) added or changed").first).to_be_visible()
     cell = card(page, "Confusion matrix").locator("tbody td").nth(1)
     count = cell.inner_text()
     cell.click()
@@ -110,7 +110,7 @@ def test_the_train_page_judges_compares_and_cancels(trained, serve, visit):
     expect(card(page, "Flipped from")).to_contain_text(f"of {len(trained.flipped('2', '4'))}")
     page.get_by_label("Show").select_option("0002-train")
     page.get_by_role("button", name="Make active").click()
-    expect(page.get_by_text("30 label(s) added or changed")).to_be_visible()
+    expect(page.get_by_text("30 label(s) added or changed").first).to_be_visible()
 
 
 def test_a_shap_point_leads_to_its_image_and_the_report_downloads(trained, serve, visit):

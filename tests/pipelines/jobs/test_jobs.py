@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import pipelines
+from fee_app.plots.fitting import sampler_figures
 from pipelines.errors import UserError
 from pipelines.jobs.launch import complete, resume, start
 from pipelines.jobs.runs import list_runs
@@ -159,5 +160,7 @@ def test_a_riaf_library_and_a_fit_run_on_dask_and_a_fit_cut_short_says_so(cluste
     short = ["--surrogate", "thick", "--average", "scan", "--runs", 2, "--steps", 100, "--scheduler", address]
     result = fee("fit", tmp_path / "mock.uvfits", *short, "-o", tmp_path / "fit.nc")
     assert "NOT CONVERGED" in result.err and "not converged" in result.out and (tmp_path / "fit.checkpoints").exists()
+    ladders, spins, _ = sampler_figures(tmp_path / "fit.checkpoints")
+    assert len(ladders.renderers) == 4 and [len(line.data_source.data["y"]) for line in spins.renderers] == [300, 300]
     (tmp_path / "cases.csv").write_text("samples,true_spin\nfit.nc,0.5\n")
     assert "NOT CONVERGED" in fee("calibrate", tmp_path / "cases.csv").err

@@ -94,3 +94,12 @@ def test_moving_the_library_and_deleting_the_cache_lose_no_label_or_score(traine
     shutil.rmtree(trained.cache)
     pd.testing.assert_frame_equal(state(), before)
     assert trained.labels()["path"].str.contains("renamed").all() and before["label"].count() == 600
+
+
+def test_the_numbered_flux_tables_of_one_simulation_are_joined(tmp_path):
+    for number in (1, 3):
+        image(tmp_path / "lib" / f"{number}.h5", number)
+        (tmp_path / "lib" / f"fluxes{number}.csv").write_text(
+            f"time,mdot,phi\n{5 * number - 1},1,{number}\n{5 * number + 1},1,{number}\n"
+        )
+    assert opened(tmp_path, tmp_path / "lib").catalog()["phi"].tolist() == [1, 3]
