@@ -78,14 +78,11 @@ def image(
     smooth
         Follow the photon ring with rays, for visibilities right to 0.03%. Pixels beside edges may be slightly negative.
     surrogate
-        Take the image from ALINet instead, on its own grid of 128 pixels and 60 GM/c².
+        Take the image from ALINet instead. Flux, mass and distance then only scale it.
     """
-    import numpy as np
-
     from pipelines.images.writers import writer_for
     from pipelines.kerr.riaf import Camera, Riaf
     from pipelines.kerr.tracer import trace
-    from pipelines.riaf.space import FLUXES
 
     write = writer_for(output)
     flow = Riaf(
@@ -100,13 +97,11 @@ def image(
     grid = {"fov": fov, "pixels": pixels, "supersample": supersample, "step": step, "smooth": smooth}
     camera = Camera(mass=mass, distance=distance, frequency=frequency, **grid)  # type: ignore[arg-type]
     if surrogate:
-        from pipelines.riaf import surrogate as surrogates
+        from pipelines.riaf.drawing import draw
 
-        if (camera, density, temperature, infall) != (Camera(), None, None, 0.05):
-            raise UserError("A surrogate takes only the five parameters and --flux. Drop the others, or --surrogate.")
-        point = np.array([spin, np.cos(np.radians(inclination)), height, nonthermal, keplerian])
-        image = surrogates.surrogate(surrogate).image(point, flux=flux or FLUXES[surrogate])
-        write(image, output, description=f"Synthetic: the {surrogate} surrogate's image of {flow}")
+        if density is not None:
+            raise UserError("A surrogate's density is that of its library. Give --flux, or drop --surrogate.")
+        write(draw(surrogate, flow, camera, flux=flux), output, description=f"Synthetic: {surrogate} ALINet, {flow}")
         return
     traced, n0 = trace(flow, camera, density=density, flux=flux)
     write(traced, output, description=f"Synthetic: {flow} at n0 = {n0:.6g} per cm3")

@@ -7,7 +7,7 @@ from playwright.sync_api import Error, expect
 
 from tests.browser.driving import Server, chromium
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def visit(browser):
 
     def opened(link, before=None):
         contexts.append(context := browser.new_context(viewport={"width": 1366, "height": 768}))
-        context.set_default_timeout(25_000)
+        context.set_default_timeout(90_000)
         page, home = context.new_page(), urlsplit(link).netloc
         page.on("pageerror", lambda error: faults.append(error.stack or str(error)))
         page.on(

@@ -1,7 +1,11 @@
 """From real files to bands: label, retrain, watch."""
 
+import socket
+import subprocess
+import sys
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -149,3 +153,28 @@ def test_the_commands_do_the_same_without_a_browser(fee, weights, tmp_path):
     assert (scores["consensus"] == (members > 0.5).all(axis=1)).all()
     assert (scores["majority"] == ((members > 0.5).sum(axis=1) >= 3)).all()
     assert len(fee("labels", "export", root).out.splitlines()) == 96
+
+
+def test_app_py_serves_a_project_and_panel_serve_only_says_how(project, visit):
+    app = Path(__file__).parents[2] / "app.py"
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    commands = (
+        [app, project.root, "--port", "0", "--no-browser"],
+        ["-m", "panel", "serve", app, "--port", port, "--address", "127.0.0.1"],
+    )
+    ours, stock = (
+        subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        for command in commands
+    )
+    try:
+        assert (
+            shown(visit(next(line for line in ours.stdout if line.startswith("http")).strip()))
+            in project.catalog().index
+        )
+        next(line for line in stock.stdout if "app running" in line)
+        assert b"cannot protect a project" in urllib.request.urlopen(f"http://127.0.0.1:{port}/app").read()
+    finally:
+        for process in (ours, stock):
+            process.kill()
+            process.communicate()

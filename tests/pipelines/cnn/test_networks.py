@@ -4,16 +4,20 @@ import torch
 from safetensors.torch import load_file
 from torch.nn import functional
 
+import pipelines
+from pipelines.cnn import scoring
 from pipelines.cnn.crossvalidation import starting_model
 from pipelines.cnn.ensemble import import_ensemble
 from pipelines.cnn.inference import Scorer
 from pipelines.cnn.inputs import cropped, network_input, oriented
+from pipelines.cnn.jobs import ImportSpec
 from pipelines.cnn.network import place
 from pipelines.cnn.recipes import RECIPES
 from pipelines.demo import SAMPLE
 from pipelines.errors import UserError
 from pipelines.images.image import Image
 from pipelines.images.readers import read_image
+from pipelines.jobs.launch import complete
 
 PAPER = RECIPES["paper"]
 
@@ -129,3 +133,18 @@ def test_torchvision_style_state_dicts_import_as_weights_only(members, frames, t
     torch.save(members[0], paths[0])  # A whole pickled module would have to run code to load.
     with pytest.raises(UserError, match="state dict"):
         import_ensemble(paths)
+
+
+def test_paper_size_networks_give_the_bands_before_the_other_probabilities(members, tmp_path, monkeypatch):
+    monkeypatch.setattr(scoring, "BANDS_FIRST", 1)
+    project, paths, early = pipelines.create_project(tmp_path / "project"), [], []
+    project.add(*sorted(SAMPLE.glob("mad-movie/*Rh1.0*228*"))[::20])
+    for number, model in enumerate(members):
+        paths.append(tmp_path / f"{number}.pth")
+        torch.save(model.state_dict(), paths[-1])
+    complete(
+        project, ImportSpec(files=paths), lambda stage, *_: stage == "Scoring" and early.append(project.table("scores"))
+    )
+    final = project.table("scores")
+    assert early[0]["consensus"].equals(final["consensus"]) and set(final["consensus"]) == {0, 1}
+    assert early[0]["probability"].isna().any() and final["probability"].notna().all()

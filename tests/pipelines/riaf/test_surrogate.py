@@ -43,6 +43,14 @@ def test_the_commands_draw_and_read_an_image(fee, tmp_path):
     fee("riaf", "image", *flow, "--surrogate", "thick", "-o", tmp_path / "drawn.fits")
     traced, drawn = (read_image(tmp_path / name).i for name in ("traced.h5", "drawn.fits"))
     assert abs(traced - drawn).sum() < 0.03 * traced.sum()
+    grid = ["--distance", 7000, "--fov", 200, "--pixels", 50, "--supersample", 8]
+    fee("riaf", "image", *flow, *grid, "--density", 1, "-o", tmp_path / "grid.h5")
+    fee("riaf", "image", *flow, *grid, "--surrogate", "thick", "-o", tmp_path / "coarse.h5")
+    coarse, whole = read_image(tmp_path / "coarse.h5"), read_image(tmp_path / "drawn.fits")
+    assert coarse.pixel_size == pytest.approx(read_image(tmp_path / "grid.h5").pixel_size)
+    u = np.array([3.0, 5.0])
+    expected = visibilities(whole.i, np.multiply(whole.pixel_size, 8122 / 7000), u, u / 2)
+    assert visibilities(coarse.i, coarse.pixel_size, u, u / 2) == pytest.approx(expected, abs=0.015)
     read = pd.read_csv(io.StringIO(fee("riaf", "read", tmp_path / "traced.h5").out))
     assert read.iloc[0].tolist() == pytest.approx([-0.4, -0.5, 0.5, 0.02, 0.6], abs=0.04)
 
