@@ -81,6 +81,9 @@ class Timeline:
         made.add_tools(drag, wheel)
         made.toolbar.update(active_drag=drag, active_scroll=wheel)
         made.add_layout(self.shading)
+        made.stylesheets = [
+            f":host {{ min-height: calc({made.height}px + (100vh - 790px) / 5); }}"
+        ]  # They grow with the window.
         made.js_on_event(Tap, CustomJS(code=SEEK))
         made.js_on_event(DoubleTap, CustomJS(args={"span": made.x_range}, code="span.reset()"))
         made.on_event(SelectionGeometry, lambda event: self._select([event.geometry["x0"], event.geometry["x1"]]))

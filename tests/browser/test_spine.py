@@ -173,7 +173,7 @@ def test_app_py_serves_a_project_and_panel_serve_only_says_how(project, visit):
             in project.catalog().index
         )
         next(line for line in stock.stdout if "app running" in line)
-        assert b"cannot protect a project" in urllib.request.urlopen(f"http://127.0.0.1:{port}/app").read()
+        expect(visit(f"http://127.0.0.1:{port}/app").get_by_text("cannot protect a project")).to_be_visible()
     finally:
         for process in (ours, stock):
             process.kill()
