@@ -1,6 +1,7 @@
 """The likelihood of a RIAF surrogate, over the unit cube in which every prior is uniform."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -97,5 +98,6 @@ class Likelihood:
     def _weights(self, values: Floats) -> tuple[np.ndarray, Floats]:
         """1/σ as [point, row], and -Σ ln σ² for each point."""
         fitted = dict(zip(list(self.ranges)[8:], values[:, 8:].T[..., None].astype(np.float32), strict=True))
-        squared = np.atleast_2d(variance(*self._noise, **(self.data.noise | fitted))).astype(np.float32)
+        terms: dict[str, Any] = {**self.data.noise, **fitted}
+        squared = np.atleast_2d(variance(*self._noise, **terms)).astype(np.float32)
         return 1 / np.sqrt(squared), -np.log(squared).sum(axis=1, dtype=float)

@@ -24,6 +24,7 @@ def write_ipole(path, stokes, size=(2.0, 2.0), *, evpa="N", polarized=True, drop
     items = {
         "header/scale": 7.0,
         "header/units/L_unit": 1e15,
+        "header/units/T_unit": 1e15 / 2.99792458e10,
         "header/dsource": 5e25,
         "header/camera/dx": planes.shape[0] * size[0] / theta_g,
         "header/camera/dy": planes.shape[1] * size[1] / theta_g,
