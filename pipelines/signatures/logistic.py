@@ -21,8 +21,8 @@ def logistic_table(features: pd.DataFrame, fee: pd.Series, groups: pd.Series, *,
     for name, values in features.items():
         known = values.notna().to_numpy()
         x, y = values.to_numpy()[known], fee.to_numpy()[known] == 1
-        rows.append({"feature": name, "n": len(x)} | _fit(x, y, counts[:, group[known]]))
-    table = pd.DataFrame(rows, columns=["feature", *COLUMNS, "n", "note"]).fillna({"note": ""})
+        rows.append({"feature": name, "n": len(x), "note": ""} | _fit(x, y, counts[:, group[known]]))
+    table = pd.DataFrame(rows, columns=["feature", *COLUMNS, "n", "note"])
     return table.sort_values("accuracy", ascending=False, kind="stable", ignore_index=True)
 
 

@@ -1,6 +1,6 @@
 """What a released version stored must open whole. Never make tests/stored again; add a project for each new format."""
 
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,8 +12,7 @@ from pipelines.labels.resolution import view_labels
 
 @pytest.fixture
 def stored(tmp_path):
-    with tarfile.open(Path(__file__).parents[2] / "stored" / "format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).parents[2] / "stored" / "format-1.tar.xz", tmp_path)
     return tmp_path / "format-1"
 
 
