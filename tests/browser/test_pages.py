@@ -56,6 +56,9 @@ def test_an_empty_project_says_what_to_do_and_a_folder_can_be_added(tmp_path, se
     page.get_by_role("button", name="Dry run").click()
     expect(card(page, "Import labels")).to_contain_text("img_77.h5")
     assert project.labels().empty
+    page.get_by_label("Path holds").fill("img_1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_test_id("gallery").locator(".painted")).to_have_count(11)
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_test_id("gallery").locator(".fee")).to_have_count(1)
 

@@ -1,5 +1,6 @@
 """ehtim's HDF5 movies and text images."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -71,8 +72,12 @@ def text(path: Path, head: bytes, intensity_only: bool) -> Iterator[Frames]:
     check_size(rows, columns)
     with path.open(encoding="utf-8-sig", errors="replace") as file, warnings.catch_warnings(action="ignore"):
         table = np.loadtxt(file, ndmin=2)
+        file.buffer.seek(-1, os.SEEK_END)
+        ended = file.buffer.read().isspace()
     if len(table) < rows * columns or table.shape[1] < 3:
         raise UnreadableImage(CUT_SHORT)
+    if not ended:  # 3.5e-80, cut short, would read as 3.5.
+        raise UnreadableImage("Its last line has no line ending, so it may be truncated. If it is whole, add one.")
     x, y = np.unique(table[:, 0]), np.unique(table[:, 1])
     if (len(x), len(y), len(table)) != (columns, rows, rows * columns):
         raise UnreadableImage(f"Its x and y do not form the grid of {columns} x {rows} pixels that its header gives.")

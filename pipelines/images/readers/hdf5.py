@@ -21,7 +21,11 @@ def opened(path: Path) -> Iterator[h5f.FileID]:
     access.set_file_locking(False, True)
     access.set_fapl_stdio()  # HDF5 then keeps this apart from the same file that a notebook has open.
     access.set_fclose_degree(h5f.CLOSE_STRONG)  # A traceback may keep datasets alive, and with them the old file.
-    file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, access)
+    try:
+        file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, access)
+    except OSError:
+        h5py.File(path, locking=False).close()  # The stdio driver forgets the cause; the default one names it.
+        raise
     try:
         yield file
     finally:
