@@ -1,4 +1,4 @@
-"""One fold of each recipe, trained on 558 synthetic snapshots and judged on another seed and on the real movie.
+"""Each recipe, trained on 558 synthetic snapshots and judged on another seed and on the real movie.
 
 `python -m benchmarks.recipes [EPOCHS]` gives `paper` that many epochs, by default one.
 """
@@ -12,8 +12,9 @@ import pandas as pd
 import torch
 
 from benchmarks.inputs import fresh, library
-from benchmarks.report import table
+from benchmarks.report import table, timed
 from pipelines.cnn.crossvalidation import starting_model, training_inputs
+from pipelines.cnn.ensemble import load_ensemble
 from pipelines.cnn.folds import training_table
 from pipelines.cnn.inference import Scorer
 from pipelines.cnn.inputs import sources
@@ -35,17 +36,25 @@ def row(name, recipe):
     )
     with tempfile.TemporaryDirectory() as folder:
         model.load_state_dict(kept := Fold(model, recipe, inputs, seen, 0).train(Path(folder), 0, lambda _: None))
-    cells = [f"{name}, {recipe.epochs} epoch(s)", round(time.perf_counter() - began)]
+    cells = [f"{name}, one fold, {recipe.epochs} epoch(s)", round(time.perf_counter() - began)]
+    if name == "quick":
+        return [*cells, *judged(design, lambda inputs: head_probabilities(design, [kept], inputs[:, 0]))]
+    return [*cells, *judged(design, lambda inputs: Scorer([model]).probabilities(inputs.float()))]
+
+
+def whole_ensemble():
+    seconds = timed(lambda: project.train(recipe="standard"))
+    project.export_model(path := project.root / "standard.safetensors")
+    ensemble = load_ensemble(path)
+    found = judged(ensemble.design, lambda inputs: Scorer(ensemble.networks()).probabilities(inputs.float()))
+    return ["standard, five folds", round(seconds), *found]
+
+
+def judged(design, probabilities):
     for rows in (unseen, real):
-        inputs = training_inputs(project, design, sources(rows), silent, None, 1)
-        said = (
-            head_probabilities(design, [kept], inputs[:, 0])
-            if name == "quick"
-            else Scorer([model]).probabilities(inputs.float())
-        )
-        found = statistics(rows["fee"], pd.Series(said[:, 0], rows.index))
-        cells += [f"{found[each]:.3f}" for each in ("ROC-AUC", "F1")]
-    return cells
+        said = probabilities(training_inputs(project, design, sources(rows), silent, None, 1))
+        found = statistics(rows["fee"], pd.Series(said.mean(axis=1), rows.index))
+        yield from (f"{found[each]:.3f}" for each in ("ROC-AUC", "F1"))
 
 
 if __name__ == "__main__":
@@ -56,6 +65,6 @@ if __name__ == "__main__":
     unseen = unseen[unseen["clock"] > 2e4]
     recipes = RECIPES | {"paper": RECIPES["paper"].model_copy(update={"epochs": int([*sys.argv, 1][1])})}
     table(
-        ["One fold", "Seconds", "Unseen seed: ROC-AUC", "F1", "Real movie: ROC-AUC", "F1"],
-        map(row, recipes, recipes.values()),
+        ["Recipe", "Seconds", "Unseen seed: ROC-AUC", "F1", "Real movie: ROC-AUC", "F1"],
+        [*map(row, recipes, recipes.values()), whole_ensemble()],
     )
