@@ -72,8 +72,7 @@ def text(path: Path, head: bytes, intensity_only: bool) -> Iterator[Frames]:
     check_size(rows, columns)
     with path.open(encoding="utf-8-sig", errors="replace") as file, warnings.catch_warnings(action="ignore"):
         table = np.loadtxt(file, ndmin=2)
-        file.buffer.seek(-1, os.SEEK_END)
-        ended = file.buffer.read().isspace()
+        ended = os.pread(file.fileno(), 1, path.stat().st_size - 1).isspace()
     if len(table) < rows * columns or table.shape[1] < 3:
         raise UnreadableImage(CUT_SHORT)
     if not ended:  # 3.5e-80, cut short, would read as 3.5.
