@@ -106,6 +106,8 @@ def drag(page, start, end):
     page.mouse.up()
 
 
-def column_of(name, column):
-    """A script for a column of the named data source."""
-    return f"[...(Bokeh.documents[0].get_model_by_name('{name}')?.data['{column}'] ?? [])]"
+def bands(page, column="start", *, least=0):
+    """A column of the movie's bands, once its plots are there with at least so many."""
+    script = """([column, least]) => { const data = Bokeh.documents[0]?.get_model_by_name("bands")?.data
+        return data?.[column].length >= least && [...data[column]] }"""
+    return page.wait_for_function(script, arg=[column, least]).json_value()

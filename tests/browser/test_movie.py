@@ -8,7 +8,7 @@ import xarray as xr
 from playwright.sync_api import expect
 
 from pipelines.review.movies import movie_rows
-from tests.browser.driving import FRAME, card, column_of, download, drag, press, shown, spot
+from tests.browser.driving import FRAME, bands, card, download, drag, press, shown, spot
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_keys_step_and_jump_and_the_address_holds_the_view(movie, trained):
     page.wait_for_url(re.compile(rf"(?=.*bands=events)(?=.*t={starts[-1]:g})"))
     page.reload()
     assert rows.loc[shown(page), "time"] == starts[-1]
-    assert page.evaluate(column_of("bands", "start")) == starts
+    assert bands(page) == starts
 
 
 def test_a_dragged_range_loops_labels_and_exports(movie, trained, tmp_path):

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 import pipelines
 from pipelines.demo import SAMPLE, STARTER
-from tests.browser.driving import FRAME, Server, column_of, go, press, saved, shown, spot
+from tests.browser.driving import FRAME, Server, bands, go, press, saved, shown, spot
 
 
 def test_label_retrain_and_watch_the_real_movie(serve, visit, weights, tmp_path):
@@ -39,14 +39,13 @@ def test_label_retrain_and_watch_the_real_movie(serve, visit, weights, tmp_path)
     movie = visit(f"{server.link}&page=movie")
     series = table[(table["r_high"] == 1) & table["reference"]]
     assert shown(movie) == series.index[0]
-    assert movie.evaluate(column_of("bands", "start")) == []
+    assert bands(movie) == []
 
     page.get_by_role("button", name="Retrain").dblclick()
     expect(page.locator(".retrain .job")).to_have_attribute("data-state", "running")
     press(page, " ")
-    movie.wait_for_function(f"{column_of('bands', 'start')}.length")
+    starts, ends = (bands(movie, name, least=1) for name in ("start", "end"))
     assert len(project.table("runs")) == 1
-    starts, ends = (movie.evaluate(column_of("bands", name)) for name in ("start", "end"))
     assert any(start < 2000 and end > 2150 for start, end in zip(starts, ends, strict=True))
     assert min(starts) > 1890
 
@@ -71,7 +70,7 @@ def test_the_demo_opens_offline_with_bands_that_are_not_the_visitors(serve, visi
     go(page, "Movie")
     expect(page.get_by_text("no test of generalisation").first).to_be_visible()
     expect(page.get_by_text(STARTER).first).to_be_visible()
-    assert page.evaluate(column_of("bands", "start")) == [pytest.approx(1945, abs=20)]
+    assert bands(page) == [pytest.approx(1945, abs=20)]
     assert sum(path.stat().st_size for path in SAMPLE.rglob("*") if path.is_file()) < 15e6
 
 
