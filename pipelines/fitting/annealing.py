@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logsumexp
 
+from pipelines.fitting.climbing import Peaks, climb
 from pipelines.fitting.shapes import Shape, Target, shape_of, try_moves
 from pipelines.riaf.space import Floats
 
@@ -18,10 +19,16 @@ class Stage(NamedTuple):
     values: Floats  # ln L
 
 
-def anneal(target: Target, rng: np.random.Generator, *, size: int, moves: int) -> tuple[list[Stage], float]:
-    """Sequential Monte Carlo (Del Moral, Doucet and Jasra 2006). Gives the population at each β, and ln Z."""
+def anneal(
+    target: Target, rng: np.random.Generator, *, size: int, moves: int, climbers: int
+) -> tuple[list[Stage], float]:
+    """Sequential Monte Carlo (Del Moral, Doucet and Jasra 2006). Gives the population at each β, and ln Z.
+
+    Climbers set out from the first cooled population. From then on, some jumps aim at the peaks that they reach.
+    """
     points = rng.random((3 * size, len(target.periodic)))
     stages, evidence, scale = [Stage(0.0, points, target(points))], 0.0, 0.5
+    peaks: Peaks | None = None
     while (last := stages[-1]).beta < 1:
         rise = _cooling(last.values, 1 - last.beta, KEPT * size)
         total = float(logsumexp(rise * last.values))
@@ -35,7 +42,8 @@ def anneal(target: Target, rng: np.random.Generator, *, size: int, moves: int) -
             if move % 2:
                 scale *= np.exp(2 * (_walk(target, stage, shape, scale, rng) - 0.25))
             else:
-                _jump(target, stage, shape, rng)
+                _jump(target, stage, shape.joined([peaks.shape(stage.beta)]) if peaks else shape, rng)
+        peaks = peaks or climb(target, rng.choice(stage.points, climbers, replace=False))
         stages.append(stage)
     return stages, evidence
 

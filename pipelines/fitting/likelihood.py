@@ -1,6 +1,7 @@
 """The likelihood of a RIAF surrogate, over the unit cube in which every prior is uniform."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -60,14 +61,18 @@ class Likelihood:
 
     def __call__(self, unit: Floats) -> Floats:
         """ln L of each of the points [n, parameter]."""
-        result, nothing = np.empty(len(unit)), np.empty(0, np.complex64)
-        for first in range(0, len(unit), BATCH):
-            values = self.values(unit[first : first + BATCH])
-            weights, norms = self._fixed or self._weights(values)
-            for n, model in enumerate(self.visibilities(values)):
-                own = n % len(weights)
-                result[first + n] = marginalise(self.layout, self.seen, model, weights[own], nothing) + norms[own]
-        return result
+        nothing = np.empty(0, np.complex64)
+        return np.array(
+            [marginalise(self.layout, self.seen, v, w, nothing) + norm for v, w, norm in self._models(unit)]
+        )
+
+    def misfits(self, unit: Floats) -> tuple[Floats, np.ndarray]:
+        """ln L, and the real and imaginary residuals in σ at the best gains."""
+        values, residuals = np.empty(len(unit)), np.empty((len(unit), len(self.seen)), np.complex64)
+        for n, (model, weight, norm) in enumerate(self._models(unit)):
+            values[n] = marginalise(self.layout, self.seen, model, weight, gains := residuals[n]) + norm
+            residuals[n] = (self.seen - gains * model) * weight
+        return values, residuals.view(np.float32)
 
     def visibilities(self, values: Floats) -> list[Complexes]:
         """F K(u, v) V0 at each row, before gains, for each of the points [n, parameter]."""
@@ -94,6 +99,12 @@ class Likelihood:
         prior = grip.index.get_level_values("station").map(lambda name: station(name).gain_prior ** -2)
         free = len(values) + len(grip) - self.layout.pins + (grip / (grip + prior)).sum()
         return float(abs(rows["residual"]).pow(2).sum() / max(2 * len(rows) - free, 1))
+
+    def _models(self, unit: Floats) -> Iterator[tuple[Complexes, np.ndarray, float]]:
+        """Each point's visibilities, with its row of `_weights`."""
+        for first in range(0, len(unit), BATCH):
+            values = self.values(unit[first : first + BATCH])
+            yield from zip(self.visibilities(values), *map(cycle, self._fixed or self._weights(values)), strict=False)
 
     def _weights(self, values: Floats) -> tuple[np.ndarray, Floats]:
         """1/σ as [point, row], and -Σ ln σ² for each point."""

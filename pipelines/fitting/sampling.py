@@ -31,7 +31,7 @@ class Samples(NamedTuple):
 def sample_quickly(make: Callable[[], Target], seed: tuple[int, ...]) -> Samples:
     rng = np.random.default_rng(seed)
     with threadpool_limits(1):
-        stages, evidence = anneal(make(), rng, size=1100, moves=8)
+        stages, evidence = anneal(make(), rng, size=1100, moves=8, climbers=96)
     order = rng.permutation(len(stages[-1].values))
     return Samples(stages[-1].points[None, order], stages[-1].values[None, order], np.array([evidence]), None)
 

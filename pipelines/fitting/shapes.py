@@ -1,6 +1,7 @@
 """The shape of a cloud of draws in the unit cube, as a few Gaussians: where to slice, and where to jump."""
 
 import warnings
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -18,6 +19,9 @@ class Target(Protocol):
 
     def __call__(self, unit: Floats) -> Floats: ...
 
+    def misfits(self, unit: Floats) -> tuple[Floats, np.ndarray]:
+        """ln L, and the residuals [n, datum] in σ."""
+
 
 class Shape(NamedTuple):
     weights: Floats  # [part]
@@ -34,14 +38,20 @@ class Shape(NamedTuple):
 
     def densities(self, points: Floats) -> Floats:
         """[point, part]: ln of each part's weighted density in `jump`, up to one constant."""
-        variances = (self.axes**2).sum(axis=2)
-        offsets = (points + self.shift) % 1 - self.means[:, None]
-        distance = ((offsets @ self.axes.transpose(0, 2, 1) / variances[:, None]) ** 2).sum(axis=2).T
+        variances = (self.axes**2).sum(axis=-1)
+        offsets = ((points + self.shift) % 1)[:, None] - self.means
+        distance = ((np.einsum("...ad,...d->...a", self.axes, offsets) / variances) ** 2).sum(axis=-1)
         tail = (TAILS + points.shape[1]) / 2 * np.log1p(distance / TAILS)
-        return np.log(self.weights) - np.log(variances).sum(axis=1) / 2 - tail
+        return np.log(self.weights) - np.log(variances).sum(axis=-1) / 2 - tail
 
     def density(self, points: Floats) -> Floats:
         return np.logaddexp.reduce(self.densities(points), axis=1)
+
+    def joined(self, others: Sequence["Shape"]) -> "Shape":
+        """With the parts of other shapes, which get a third of the weight."""
+        weights = np.concatenate([2 * len(others) * self.weights, *(other.weights for other in others)])
+        means = np.concatenate([(shape.means - shape.shift + self.shift) % 1 for shape in (self, *others)])
+        return Shape(weights / weights.sum(), means, np.concatenate([s.axes for s in (self, *others)]), self.shift)
 
 
 def shape_of(draws: Floats, periodic: NDArray[np.bool_], *, most: int = 8, seed: int = 0) -> Shape:
@@ -66,6 +76,17 @@ def shape_of(draws: Floats, periodic: NDArray[np.bool_], *, most: int = 8, seed:
     axes = np.sqrt(np.maximum(variances, 1e-20))[..., None] * vectors.transpose(0, 2, 1)
     weights = mixture.weights_[kept] + 0.02
     return Shape(weights / weights.sum(), mixture.means_[kept] * spread, np.ascontiguousarray(axes), shift)
+
+
+def density_of_each(shapes: Sequence[Shape]) -> Callable[[Floats], Floats]:
+    """A function of one point for each shape, that gives each one's `density`."""
+    most = max(len(shape.weights) for shape in shapes)
+    # A shape with fewer parts repeats them, at no weight.
+    weights = np.stack(
+        [np.pad(shape.weights, (0, most - len(shape.weights)), constant_values=1e-300) for shape in shapes]
+    )
+    means, axes = (np.stack([np.resize(s[n], (most, *s[n].shape[1:])) for s in shapes]) for n in (1, 2))
+    return Shape(weights, means, axes, np.stack([shape.shift for shape in shapes])).density
 
 
 def try_moves(target: Target, proposals: Floats) -> Floats:

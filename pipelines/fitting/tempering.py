@@ -10,12 +10,12 @@ from scipy.special import logsumexp
 
 from pipelines.files import atomic
 from pipelines.fitting.annealing import anneal
-from pipelines.fitting.shapes import Shape, Target, shape_of, try_moves
+from pipelines.fitting.shapes import Shape, Target, density_of_each, shape_of, try_moves
 from pipelines.fitting.slicing import slice_all
 from pipelines.riaf.space import Floats
 
 ROUNDS = 64, 128, 256, 512  # steps of each round of tuning
-SLICES = 2  # and one jump, for each level at each step
+JUMPS = 2  # and one slice, for each level at each step
 UP, DOWN = 1, 2
 
 
@@ -70,7 +70,7 @@ class Ladder:
 
 def start(target: Target, rng: np.random.Generator) -> Ladder:
     """Two levels for each stage of an annealed population, which also gives each level its first point and shape."""
-    stages, _ = anneal(target, rng, size=600, moves=6)
+    stages, _ = anneal(target, rng, size=600, moves=6, climbers=192)
     cooled = np.array([stage.beta for stage in stages])
     betas = np.unique([*cooled, cooled[1] / 8, *np.sqrt(cooled[1:-1] * cooled[2:])])
     nearest = np.searchsorted(cooled, betas)
@@ -85,12 +85,10 @@ def start(target: Target, rng: np.random.Generator) -> Ladder:
 
 def informed(ladder: Ladder, others: list[Ladder]) -> Ladder:
     """With jumps to what other runs have found at each β. Only tuning uses this, so that no run overlooks a mode."""
-    shapes = []
-    for beta, own in zip(ladder.betas, ladder.shapes, strict=True):
-        parts = [own, *(other.shapes[abs(other.betas - beta).argmin()] for other in others)]
-        weights = np.concatenate([part.weights * (2 * len(others) if part is own else 1) for part in parts])
-        means = np.concatenate([(part.means - part.shift + own.shift) % 1 for part in parts])
-        shapes.append(Shape(weights / weights.sum(), means, np.concatenate([part.axes for part in parts]), own.shift))
+    shapes = [
+        own.joined([other.shapes[abs(other.betas - beta).argmin()] for other in others])
+        for beta, own in zip(ladder.betas, ladder.shapes, strict=True)
+    ]
     return replace(ladder, shapes=shapes)
 
 
@@ -99,15 +97,18 @@ def advance(target: Target, ladder: Ladder, steps: int, rng: np.random.Generator
     steps = steps if ladder.tuned else ROUNDS[ladder.rounds]
     ladder = replace(ladder, points=ladder.points.copy(), values=ladder.values.copy(), heading=ladder.heading.copy())
     places, energies = np.empty((steps, *ladder.points.shape)), np.empty((steps, len(ladder.betas)))
-    jumps = np.stack([shape.jump(steps, rng) for shape in ladder.shapes], axis=1)
+    jumps, density = (
+        np.stack([s.jump(steps * JUMPS, rng) for s in ladder.shapes], axis=1),
+        density_of_each(ladder.shapes),
+    )
     jumps[:, 0] = rng.random(jumps[:, 0].shape)
-    landings = np.stack([s.density(np.nan_to_num(jumps[:, n])) for n, s in enumerate(ladder.shapes)], axis=1)
-    directions = np.stack([_directions(shape, steps * SLICES, rng) for shape in ladder.shapes], axis=1)
+    directions = np.stack([_directions(shape, steps, rng) for shape in ladder.shapes], axis=1)
     counts, ladder.steps = np.ones((len(ladder.betas), 2)), ladder.steps + steps
     for step in range(steps):
-        _jump(target, ladder, jumps[step], landings[step], rng)
-        for along in directions[SLICES * step : SLICES * (step + 1)] * ladder.widths[:, None]:
-            counts[1:] += slice_all(target, ladder.points[1:], ladder.values[1:], ladder.betas[1:], along[1:], rng)
+        for proposals in jumps[JUMPS * step : JUMPS * (step + 1)]:
+            _jump(target, ladder, proposals, density(ladder.points) - density(np.nan_to_num(proposals)), rng)
+        along = directions[step] * ladder.widths[:, None]
+        counts[1:] += slice_all(target, ladder.points[1:], ladder.values[1:], ladder.betas[1:], along[1:], rng)
         places[step], energies[step] = ladder.points, ladder.values
         _swap(ladder, step % 2, rng)
     ladder.rejections = 1 - np.exp(np.minimum(-np.diff(ladder.betas) * np.diff(energies), 0)).mean(axis=0)
@@ -123,12 +124,11 @@ def _directions(shape: Shape, count: int, rng: np.random.Generator) -> Floats:
     return shape.axes[rng.choice(len(shape.weights), count, p=shape.weights), np.arange(count) % shape.axes.shape[1]]
 
 
-def _jump(target: Target, ladder: Ladder, proposals: Floats, landings: Floats, rng: np.random.Generator) -> None:
+def _jump(target: Target, ladder: Ladder, proposals: Floats, bias: Floats, rng: np.random.Generator) -> None:
     """Metropolis-Hastings with independent proposals, which carry a level between modes without a round trip."""
     values = try_moves(target, proposals)
-    here = np.array([shape.density(point[None])[0] for shape, point in zip(ladder.shapes, ladder.points, strict=True)])
     taken = np.ones(len(values), bool)
-    gain = ladder.betas[1:] * (values - ladder.values)[1:] + (here - landings)[1:]
+    gain = ladder.betas[1:] * (values - ladder.values)[1:] + bias[1:]
     taken[1:] = gain > -rng.exponential(size=len(gain))
     ladder.points[taken], ladder.values[taken] = proposals[taken], values[taken]
 

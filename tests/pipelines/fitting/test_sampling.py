@@ -24,14 +24,16 @@ class Modes:
     def __call__(self, unit):
         return 5 + special.logsumexp(self.parts(unit), axis=1)
 
-    def parts(self, unit):
+    def misfits(self, unit):
+        return self(unit), self.offsets(unit)[np.arange(len(unit)), self.parts(unit).argmax(axis=1)]
+
+    def offsets(self, unit):
         offsets = unit[:, None] - CENTRES
         offsets[..., 2] = (offsets[..., 2] + 0.5) % 1 - 0.5
-        return (
-            np.log(WEIGHTS)
-            - ((offsets / WIDTHS[:, None]) ** 2).sum(axis=2) / 2
-            - 3 * np.log(WIDTHS * np.sqrt(2 * np.pi))
-        )
+        return offsets / WIDTHS[:, None]
+
+    def parts(self, unit):
+        return np.log(WEIGHTS) - (self.offsets(unit) ** 2).sum(axis=2) / 2 - 3 * np.log(WIDTHS * np.sqrt(2 * np.pi))
 
 
 def run(folder, **options):
@@ -76,6 +78,24 @@ def test_quick_cooling_finds_them_roughly():
         WEIGHTS, abs=0.07
     )
     assert found.evidence[0] == pytest.approx(5, abs=0.3) and found.diagnostics is None
+
+
+class Needle:
+    """A broad peak, and in a corner a valley that looks poor until its very end, and holds nearly all the mass."""
+
+    periodic = np.zeros(6, bool)
+
+    def __call__(self, unit):
+        return self.misfits(unit)[0]
+
+    def misfits(self, unit):
+        broad, narrow = (unit - 0.4) / 0.02, np.sqrt(9 * np.log1p(((1 - unit) / 0.0005) ** 2 / 9))
+        low, high = -(broad**2).sum(axis=1) / 2, 60 - (narrow**2).sum(axis=1) / 2
+        return np.maximum(high, low), np.where((high > low)[:, None], narrow, broad)
+
+
+def test_a_narrow_mode_in_a_corner_is_found_even_by_a_quick_fit():
+    assert (sample_quickly(Needle, (0,)).draws > 0.99).mean() > 0.95
 
 
 def test_angles_are_cut_at_their_widest_gap():
