@@ -7,8 +7,8 @@ import time
 import psutil
 
 from benchmarks.inputs import fresh, library
-from benchmarks.report import fee, table, timed
-from benchmarks.startup import page_times, wait
+from benchmarks.report import fee, table
+from benchmarks.startup import page_times, until
 from tests.browser.driving import Server, chromium, go, press, saved
 
 
@@ -17,7 +17,7 @@ def column(browser, name):
     with Server(project.root, stderr=subprocess.DEVNULL) as server:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(f"{server.link}&page=label")
-        wait(page, "text=no images yet")
+        page.get_by_text("no images yet").wait_for()
         began = time.perf_counter()
         with subprocess.Popen(
             [sys.executable, "-m", "fee_app.cli", "add", project.root, folder], stderr=subprocess.DEVNULL
@@ -31,23 +31,16 @@ def column(browser, name):
         found["Import a label for each file, s"] = fee(
             "labels", "import", project.root, folder / "truth.csv", "--annotator", "synthetic truth"
         )
-        for title, first, again in page_times(page, ["Library", "Review", "Movie", "Label"]):
-            found[f"{title} page, first time and again, s"] = f"{first:.2f}, {again:.2f}"
+        for title, *seconds in page_times(page, ["Library", "Review", "Movie", "Label"]):
+            found[f"{title} page, first, again and whole, s"] = ", ".join(f"{each:.2f}" for each in seconds)
         go(page, "Library")
-        wait(page, "text=Labels are those that train")
+        page.get_by_text("Labels are those that train").wait_for()
         times, table = [], project.catalog()
         for title, name, value in (("State", "state", "MAD"), ("R high", "r_high", 40), ("GHz", "frequency", 345)):
             table = table[table[name] == value]
             time.sleep(2)
-            times.append(
-                timed(
-                    lambda: (
-                        page.get_by_label(title).select_option(str(value)),
-                        wait(page, f"text=to 15 of {len(table):,}"),
-                    )
-                )
-            )
-        found["Three filters, s"] = ", ".join(f"{seconds:.2f}" for seconds in times)
+            times.append(until(page.get_by_label(title), ".fee-note", f"to 15 of {len(table):,}", str(value)))
+        found["Three filters: the gallery and whole, s"] = "; ".join(f"{a:.2f}, {b:.2f}" for a, b in times)
         found["Server, MB"] = round(psutil.Process(server.process.pid).memory_info().rss / 1e6)
         page.close()
     return found

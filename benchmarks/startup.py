@@ -3,38 +3,52 @@
 import subprocess
 import time
 
+import numpy as np
+
 from benchmarks.inputs import fresh, library
-from benchmarks.report import fee, table, timed
-from tests.browser.driving import FRAME, Server, chromium, go, shown
+from benchmarks.keys import PAINTED
+from benchmarks.report import fee, table
+from tests.browser.driving import FRAME, Server, chromium, shown
 
 # What shows that a page has its main content.
 READY = {
-    "Library": ".gallery .painted",
-    "Review": "text=Each person's answers",
-    "Train": "text=Confusion matrix",
-    "Movie": "[data-testid=clock]:has-text('t =')",
-    "Signatures": "text=SHAP values, thermal",
-    "Fit": "text=with the gains solved",
-    "Calibration": "text=Shipped campaign at",
-    "Label": f".labeller {FRAME}[data-item]",
+    "Library": (".gallery .painted", ""),
+    "Review": (".fee-head", "Each person's answers"),
+    "Train": (".fee-head", "Confusion matrix"),
+    "Movie": ("[data-testid=clock]", "t ="),
+    "Signatures": (".fee-head", "SHAP values, thermal"),
+    "Fit": (".fee-note", "with the gains solved"),
+    "Calibration": (".fee-head", "Shipped campaign at"),
+    "Label": (f".labeller {FRAME}[data-item]", ""),
 }
+# Playwright's own search through shadow roots takes a third of the browser's time, so the page times itself.
+UNTIL = f"""(control, [value, selector, text]) => new Promise((resolve) => {{ {PAINTED}
+    const began = performance.now(), views = () => [...Bokeh.index.all_views()], times = []
+    const has = (selector, text) => views().some((view) =>
+        [...(view.shadow_el?.querySelectorAll(selector) ?? [])].some((found) => found.textContent.includes(text)))
+    const whole = () => !has(".fee-note.empty", "Working…") && views().every((view) =>
+        !view.el?.classList?.contains("fee-stale") && (!view.frame || view.has_finished()))
+    const look = () => {{
+        if (times.length ? whole() : has(selector, text)) times.push((performance.now() - began) / 1000)
+        times.length > 1 ? resolve(times) : requestAnimationFrame(() => painted(look))
+    }}
+    if (value === null) control.click()
+    else (control.value = value, control.dispatchEvent(new Event("change")))
+    requestAnimationFrame(() => painted(look)) }})"""
 
 
-def wait(page, selector):
-    """Playwright's own waiting polls too rarely to time with."""
-    deadline = time.monotonic() + 120
-    while not page.locator(selector).count():
-        assert time.monotonic() < deadline, selector
-        time.sleep(0.02)
+def until(control, selector, text, value=None):
+    """Click a control, or choose its value. Gives the seconds until the text is painted, and until all else is too."""
+    times = control.evaluate(UNTIL, [value, selector, text])
+    time.sleep(1.5)
+    return times
 
 
-def page_times(page, titles=tuple(READY)):
-    """Seconds from a click in the bar, the first time after the server's start and the second."""
-    rounds = [
-        {title: (timed(lambda: (go(page, title), wait(page, READY[title]))), time.sleep(1.2))[0] for title in titles}
-        for _ in range(2)
-    ]
-    return [(title, rounds[0][title], rounds[1][title]) for title in titles]
+def page_times(page, titles=tuple(READY), repeats=3):
+    """Seconds from a click in the bar: the first time after the server's start, and the median of the next."""
+    links = {title: page.get_by_role("link", name=title, exact=True).element_handle() for title in titles}
+    times = np.array([[until(links[title], *READY[title]) for title in titles] for _ in range(1 + repeats)])
+    return list(zip(titles, times[0, :, 0].tolist(), *np.median(times[1:], axis=0).T.tolist(), strict=True))
 
 
 if __name__ == "__main__":
@@ -57,4 +71,4 @@ if __name__ == "__main__":
             shown(page)
             table(["", "Seconds"], [("`fee serve` to the first image", time.perf_counter() - began), *rows])
             time.sleep(3)
-            table(["Page", "First time, s", "Again, s"], page_times(page))
+            table(["Page", "First time, s", "Again, s", "With all its plots, s"], page_times(page))

@@ -1,5 +1,6 @@
 """The `fee` command. A command's module is imported only when it runs, so that `fee --help` is instant."""
 
+import gc
 import os
 import sys
 
@@ -55,6 +56,7 @@ def build(chosen: list[str]) -> App:
 def main(arguments: list[str] | None = None) -> int:
     """Run one command. A user's mistake gives one line on standard error and a non-zero status."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(50_000)  # At the usual 700, collections are a tenth of the time that imports take.
     try:
         build(arguments[:1])(arguments, exit_on_error=False, print_error=False)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.

@@ -31,7 +31,7 @@ export function render({ model, ended }) {
   let wanted = null // the image that is, or is about to be, on screen
   let armed = null // the image that has been painted; only it can be decided
   let scheduled = false
-  let fetching
+  let following
 
   const [saved, count, caption, others, jobs] = [h("span.saved", { role: "status" }), h("b"), h("p.caption"), h("dl"), h(".jobs")]
   const [progress, strip, queues] = [h("progress"), h(".strip", { "data-testid": "recent" }), h("span.gap")]
@@ -76,11 +76,16 @@ export function render({ model, ended }) {
       describe()
     }
     view.element.classList.toggle("waiting", !armed)
+    clearTimeout(following)
+    following = setTimeout(drawTheRest, frame ? 20 : 0) // After this image is painted.
+  }
+
+  function drawTheRest() {
+    const { state } = desk
     if (!state) return
     const recent = state.recent.slice(-STRIP).reverse()
     const needed = [...new Set([wanted, ...state.waiting.slice(0, AHEAD), ...recent.map(({ ticket }) => ticket)])]
-    clearTimeout(fetching)
-    fetching = setTimeout(() => store.want(needed.filter(Boolean)), frame ? 20 : 0) // After this image is painted.
+    store.want(needed.filter(Boolean))
     count.textContent = `${state.done.toLocaleString()} of ${state.total.toLocaleString()}`
     Object.assign(progress, { max: state.total || 1, value: state.done })
     const cells = recent.map(stripCell)

@@ -93,6 +93,7 @@ export function render({ model, ended, receive, watch }) {
 
   function seek(index) {
     position = Math.max(0, Math.min(items.length - 1, index))
+    if (!playing) store.want([items[Math.floor(position)]]) // It need not wait for the next refresh.
     schedule()
   }
 

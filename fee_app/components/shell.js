@@ -6,6 +6,7 @@ import { startTray } from "./tray.js"
 
 let send = null // to the visit on the server, while its socket lives
 let page = config.page
+let mathematics = page === "label" ? null : true
 const theme = document.documentElement.dataset.theme
 const links = document.querySelectorAll("nav a")
 
@@ -32,8 +33,14 @@ function mark(name) {
   for (const link of links) link.ariaCurrent = link.dataset.page === name ? "page" : null
 }
 
-function go(view) {
-  if (send) send(view)
+/** Plots need it before they are made. Labelling does not, so it starts sooner without. */
+function loadMathematics() {
+  return (mathematics ??= new Promise((done) => document.head.append(h("script", { src: config.mathematics, onload: done, onerror: done }))))
+}
+
+async function go(view) {
+  await loadMathematics()
+  if (send) send({ go: view })
   else location.search = address(view)
 }
 
@@ -62,6 +69,7 @@ async function download(link) {
 
 for (const link of links) {
   link.href = address({ page: link.dataset.page })
+  link.onpointerenter = loadMathematics
   link.onclick = (event) => event.ctrlKey || event.metaKey || (event.preventDefault(), link.blur(), go({ page: link.dataset.page }))
 }
 document.getElementById("theme").onclick = () => {
@@ -72,6 +80,8 @@ window.addEventListener("popstate", () => (mark(currentView().page ?? config.pag
 window.addEventListener("click", (event) => {
   const link = event.composedPath().find((element) => element.dataset?.download)
   if (link) download(link)
+  const cell = event.composedPath()[0].closest?.("[data-pick] td")
+  if (cell) send?.({ table: cell.closest("table").dataset.pick, row: cell.parentElement.sectionRowIndex, column: cell.cellIndex })
 })
 mark(page)
 if (!config.blind) startTray(document.getElementById("tray"))

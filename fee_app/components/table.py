@@ -1,22 +1,17 @@
 """A table whose cells are always text, and can be clicked."""
 
+import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import param
 
-from fee_app.components.base import Component
+from fee_app.components.markup import Markup, escaped
 
 MOST_ROWS = 500
 
 
-class Table(Component):
-    script = param.String("table.js", constant=True)
-
-    content = param.Dict(doc="head, numeric (for each column), rows, shades (-1 to 1), more, and clickable.")
-
+class Table(Markup):
     def __init__(
         self,
         table: pd.DataFrame,
@@ -25,30 +20,44 @@ class Table(Component):
         shades: np.ndarray | None = None,
         tallest: int = 420,
     ) -> None:
-        """`picked` is told the row and column of a click."""
+        """`shades` [row, column] run from -1 to 1."""
         shown = table.head(MOST_ROWS)
-        content = {
-            "head": [str(name) for name in table.columns],
-            "numeric": [kind.kind in "fiu" for kind in table.dtypes],
-            "rows": [list(map(_text, row)) for row in shown.itertuples(index=False)],
-            "shades": None if shades is None else np.nan_to_num(shades[:MOST_ROWS]).round(2).tolist(),
-            "more": len(table) - len(shown),
-            "clickable": picked is not None,
-            "tallest": tallest,
-        }
-        super().__init__(content=content, sizing_mode="stretch_width", margin=0)
-        self._picked = picked
+        kinds = ["number" * (kind.kind in "fiu") for kind in table.dtypes]
+        tints = np.zeros(shown.shape) if shades is None else np.nan_to_num(shades[:MOST_ROWS])
+        columns = [_texts(column) for _, column in shown.items()]
+        head = "".join(f'<th class="{k}">{escaped(str(name))}</th>' for name, k in zip(table, kinds, strict=True))
+        body = "".join(
+            f"<tr>{''.join(map(_cell, row, kinds, tint))}</tr>"
+            for row, tint in zip(zip(*columns, strict=True), tints.tolist(), strict=True)
+        )
+        more = f'<p class="fee-note">{len(table) - len(shown):,} more rows are in the export.</p>' * (
+            len(table) > MOST_ROWS
+        )
+        action = f' data-pick="{id(self)}"' * bool(picked)
+        markup = f"<table{action}><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}"
+        super().__init__(markup, picked=picked, overflow="auto", max_height=f"{tallest}px")
 
-    def _handle_msg(self, data: Any) -> None:
-        if self._picked and 0 <= data["row"] < len(self.content["rows"]):
-            self._picked(data["row"], data["column"])
+
+def _cell(text: str, kind: str, shade: float) -> str:
+    colour = "--fee" if shade > 0 else "--calm"
+    tint = f' style="background: color-mix(in srgb, var({colour}) {60 * abs(shade):.0f}%, transparent)"' * bool(shade)
+    return f'<td class="{"long" if len(text) > 18 else kind}"{tint}>{escaped(text)}</td>'
 
 
-def _text(cell: Any) -> str:
-    if pd.isna(cell):
-        return "–"
-    if isinstance(cell, bool | np.bool_):
-        return "yes" if cell else ""
-    if isinstance(cell, float):
-        return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.3g}"
-    return f"{cell:,}" if isinstance(cell, int | np.integer) else str(cell)
+def _texts(column: pd.Series) -> list[str]:
+    """Numbers of one size get the same decimals, so that they line up."""
+    form = "{:,}" if column.dtype.kind in "iu" else "{}"
+    if column.dtype.kind == "f":
+        sizes = column.abs().loc[lambda size: (size > 0) & np.isfinite(size)]
+        largest, usual = (sizes.max(), sizes.median()) if len(sizes) else (1, 1)
+        digits = 2 - math.floor(math.log10(max(0.999 * largest, 1e-300) if largest < 10 * usual else 3 * usual))
+        form = (
+            f"{{:,.{max(digits, 0)}f}}"
+            if largest < 100 * usual and digits < 7
+            else "{:,.5g}"
+            if largest > 999
+            else "{:.3g}"
+        )
+    elif column.dtype.kind == "b":
+        return ["yes" * bool(cell) for cell in column.fillna(False)]
+    return ["–" if pd.isna(cell) else form.format(cell) for cell in column.tolist()]

@@ -8,7 +8,7 @@ import pandas as pd
 import panel as pn
 
 from fee_app.components.table import Table
-from fee_app.pages.parts import box, button, column, heading, note, row, select, text, toolbar
+from fee_app.pages.parts import box, button, column, heading, note, select, text, toolbar
 from fee_app.pages.visit import Visit
 from pipelines.errors import UserError
 from pipelines.labels.importing import Imported, import_labels
@@ -16,8 +16,8 @@ from pipelines.library.indexing import IndexSpec
 from pipelines.library.sources import add_sources, parse_values, preview, remove_source
 
 
-def forms(visit: Visit) -> Any:
-    return row(_folder(visit), _labels(visit)) if visit.person.is_owner else row()
+def forms(visit: Visit) -> list[Any]:
+    return [_folder(visit), _labels(visit)] if visit.person.is_owner else []
 
 
 def _folder(visit: Visit) -> Any:
@@ -61,7 +61,7 @@ def _folder(visit: Visit) -> Any:
 
 
 def _labels(visit: Visit) -> Any:
-    upload, result = pn.widgets.FileInput(margin=0, width=260, align="end"), column()
+    upload, result = pn.widgets.FileInput(margin=0, width=260), column()
     name, label = (
         text("Whose labels", width=150),
         select("Class of a name list", {"In the file": "", "FEE": "fee", "non-FEE": "non-fee"}, 130),

@@ -18,7 +18,6 @@ from fee_app.pages.parts import (
     heading,
     note,
     number,
-    plot,
     row,
     select,
     several,
@@ -123,7 +122,7 @@ class CalibrationPage:
             )
             lines = [figures[first : first + 3] for first in range(0, len(figures), 3)]
             exports = heading(self.visit, "Δ ± σ", figure_file("intervals", lines, f"{caption} {SMALL}"))
-            return [box(exports, *(row(*map(plot, line)) for line in lines), note(f"{caption} {SMALL}"))]
+            return [box(exports, *(row(*line) for line in lines), note(f"{caption} {SMALL}"))]
         own = [(title, table) for title, table, _ in tables if "coverage" in table]
         return [*(self._wide(*found) for found in tables), *(self._details(*found) for found in own)]
 
@@ -159,7 +158,7 @@ class CalibrationPage:
             f"{title}: coverage and uncertainty",
             table.drop(columns="source"),
             caption,
-            shown=DETAILS,
+            shown=table.replace({"parameter": SIX})[list(DETAILS)].rename(columns=DETAILS),
             picked=picked,
             tallest=300,
         )

@@ -1,6 +1,5 @@
 """The Fit page: move a RIAF over the data by hand, launch a fit, and see its result."""
 
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,10 @@ from fee_app.pages.parts import (
     check,
     column,
     figure_file,
+    fixed,
     heading,
     note,
     number,
-    plot,
     row,
     select,
     text,
@@ -79,10 +78,9 @@ class FitPage:
         self.picture, self.amplitudes, self.said = (
             image_figure(np.zeros((CELLS, CELLS)), "Synthetic RIAF", 330),
             column(),
-            note(""),
+            column(),
         )
         self.drawn: tuple[object, Any] = None, None
-        self.prepared = lru_cache(maxsize=2)(self._prepare)
         watched = [self.source, self.files, self.depth, *self.mock.values(), *self.sliders.values()]
         visit.follow(
             self._compare,
@@ -95,7 +93,7 @@ class FitPage:
         results = fit_results.Results(self.visit)
         start = lambda: self.visit.start(self.spec(), lambda run: results.show(run.id))  # noqa: E731
         launch = button("Fit", start, primary=True, disabled=not self.visit.person.is_owner)
-        hand = column(self.depth, *self.sliders.values(), sizing_mode=None, width=250, styles={"gap": "2px"})
+        hand = column(self.depth, *self.sliders.values(), styles=fixed("250px") | {"gap": "2px"})
         exports = heading(self.visit, "A RIAF over the data", ("riaf", [".pdf", ".svg", ".png"], self._export))
         return column(
             box(
@@ -103,7 +101,7 @@ class FitPage:
                     self.source, self.files, *self.mock.values(), self.surrogate, self.quick, self.scheduler, launch
                 )
             ),
-            box(exports, row(hand, plot(self.picture), self.amplitudes), self.said),
+            box(exports, row(hand, column(self.picture, styles=fixed("325px")), self.amplitudes), self.said),
             results.layout(),
         )
 
@@ -135,13 +133,10 @@ class FitPage:
             margin=(0, 6),
         )
 
-    def _prepare(self, spec: str) -> Any:
-        from pipelines.fitting.comparing import Comparison
-
-        return Comparison(FitSpec.model_validate_json(spec).observe(self.visit.project)[0])
-
     def _compare(self) -> tuple[Any, np.ndarray, pd.DataFrame, str]:
-        comparison = self.prepared(self.spec().model_dump_json(exclude={"options", "scheduler"}))
+        from pipelines.fitting.comparing import comparison_of
+
+        comparison = comparison_of(self.visit.project, self.spec())
         values = {name: slider.value for name, slider in self.sliders.items()}
         image, rows, words = comparison.at(self.depth.value, values)
         return comparison, sky(image, turn=values["position_angle"], zoom=values["mass_ratio"]), rows, words
@@ -149,12 +144,12 @@ class FitPage:
     def _show(self, found: tuple[Any, np.ndarray, pd.DataFrame, str]) -> None:
         comparison, pixels, rows, words = found
         self.picture.select_one({"name": "image"}).data_source.data["image"] = [pixels]
-        self.said.param.update(object=note(words).object, visible=True)
-        if self.drawn[0] is comparison and isinstance(self.amplitudes[0], pn.pane.Bokeh):
+        self.said.objects = [note(words)]
+        if self.drawn[0] is comparison and self.drawn[1] in self.amplitudes.objects:
             self.drawn[1].select_one({"name": "model"}).data_source.data["y"] = rows["model"].to_numpy()
         else:
             self.drawn = comparison, amplitude_figure(*(rows[name].to_numpy() for name in ("length", "data", "model")))
-            self.amplitudes.objects = [plot(self.drawn[1])]
+            self.amplitudes.objects = [self.drawn[1]]
 
     def _export(self, path: Path) -> None:
         figure_file("riaf", [[self.picture, self.drawn[1]]], self._compare()[3])[2](path)

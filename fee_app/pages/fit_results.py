@@ -13,9 +13,9 @@ from fee_app.pages.parts import (
     column,
     figure_card,
     figure_file,
+    fixed,
     heading,
     note,
-    plot,
     row,
     select,
     table_card,
@@ -42,8 +42,8 @@ class Results:
         self.run = visit.keep("run", select("Fit", self._runs()))
         self.file = visit.keep("posterior", text("Or a posterior on the server", "posterior.nc", 220))
         self.file.disabled = not visit.person.is_owner
-        self.corner = visit.keep("corner", select("Triangle of", {"The first surrogate": 0, "The second": -1}))
-        self.calibration = visit.keep("calibration", select("Calibration", calibration_sets.own(visit), 190))
+        self.corner = visit.keep("corner", select("Triangle of", {"The first surrogate": 0, "The second": -1}, 170))
+        self.calibration = visit.keep("calibration", select("Calibration", calibration_sets.own(visit), 200))
         self.part, self.anyway = (
             visit.keep("slice", text("Its slice", "all", 140)),
             check("Even if made for another surrogate"),
@@ -147,14 +147,13 @@ class Results:
         draws, truth, status = posterior.draws(tree), posterior.about(tree, "truth"), _status(tree)
         name = list(posterior.about(tree, "surrogates"))[self.corner.value]
         corner = plots.triangle(draws[draws["surrogate"] == name], truth, side=88)
-        grid = column(*(row(*map(plot, line), styles={}) for line in corner), styles={})
+        grid = column(*(row(*line, kind="tight") for line in corner), kind="tight")
         caption = f"Contours hold 68.3%, 95.4% and 99.7%; orange is the truth. {status}"
         triangle = box(
             heading(self.visit, f"Triangle plot, {name}", figure_file("triangle", corner, caption)),
             grid,
             note(caption),
-            sizing_mode=None,
-            width=8 * 88 + 100,
+            styles=fixed(f"{8 * 88 + 100}px"),
         )
         table = posterior.summary(tree)
         shown = {name: name for name in ("surrogate", "parameter", "median", "p16", "p84", "truth")}

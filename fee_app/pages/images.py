@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import panel as pn
 
 from fee_app.components.gallery import Gallery
 from fee_app.pages.parts import WIDE, box, button, column, heading, note, table_file, toolbar
@@ -22,7 +21,7 @@ WORDS = {"fee": "FEE", "non-fee": "non-FEE"}
 def gallery(visit: Visit, rows: pd.DataFrame, title: str, *more: Any, size: int = 24, mixed: bool = False) -> list[Any]:
     """The parts of a card that pages through catalog rows, in their order or `mixed`."""
     order = np.random.default_rng(0).permutation(len(rows)) if mixed else np.arange(len(rows))
-    grid, place, first = Gallery(**WIDE), column(align="center", sizing_mode=None), 0
+    grid, place, first = Gallery(**WIDE), column(styles={"flex": "1", "align-self": "center"}), 0
 
     def turn(step: int) -> None:
         nonlocal first
@@ -38,7 +37,7 @@ def gallery(visit: Visit, rows: pd.DataFrame, title: str, *more: Any, size: int 
         note(staleness(visit.project), "warning"),
     )
     listed = table_file(title, rows[["path", "frame", "image_id", *PARAMETERS, "synthetic"]])
-    return [heading(visit, title, listed), toolbar(queue, *paging, place, pn.layout.HSpacer(), *more), grid, *basis]
+    return [heading(visit, title, listed), toolbar(queue, *paging, place, *more), grid, *basis]
 
 
 def show_images(visit: Visit, rows: pd.DataFrame | pd.Index | pd.Series, title: str, *above: Any) -> None:
@@ -51,12 +50,10 @@ def show_images(visit: Visit, rows: pd.DataFrame | pd.Index | pd.Series, title: 
     )
 
 
-def open_drawer(visit: Visit, parts: Callable[[Any], list[Any]], width: int = 610) -> None:
+def open_drawer(visit: Visit, parts: Callable[[Any], list[Any]]) -> None:
     """`parts` is given the button that closes it."""
-    close = button("Close", visit.overlay.clear)
-    visit.overlay.objects = [
-        box(*parts(close), css_classes=["panel-card", "fee-drawer"], sizing_mode=None, width=width)
-    ]
+    close = button("Close", lambda: visit.overlay.param.update(objects=[]))
+    visit.overlay.objects = [box(*parts(close), kind="fee-drawer")]
 
 
 def label_rows(visit: Visit, rows: pd.DataFrame, title: str) -> None:

@@ -16,7 +16,7 @@ from pipelines.errors import UserError
 from pipelines.images.quantities import OBSERVABLES
 from pipelines.labels import resolution
 from pipelines.library.catalog import catalog, catalog_version, problems
-from pipelines.review.browsing import FLAGS, Filters, filtered, model_table
+from pipelines.review.browsing import FLAGS, Filters, filter_values, filtered, model_table
 
 AXES = {symbol(name): name for name in [*OBSERVABLES, "time", "spin", "probability"]}
 MODELS = {"series": "Model", "frames": "Images", "start": "From", "end": "To", "cadence": "Cadence", "gaps": "Gaps"}
@@ -33,7 +33,7 @@ TITLES = {
 def build(visit: Visit) -> Any:
     project = visit.project
     menus = {
-        name: select(title, _options(visit, name), 190 if name == "simulation" else 75)
+        name: select(title, {"Any": ""} | filter_values(project)[name], 190 if name == "simulation" else 75)
         for name, title in TITLES.items()
     }
     menus["label"] = select(
@@ -58,19 +58,15 @@ def build(visit: Visit) -> Any:
 
     def relist(found: dict[str, Any]) -> None:
         for name, options in found.items():
-            menus[name].options = options
+            menus[name].options = {"Any": ""} | options
 
-    visit.follow(
-        lambda: {name: _options(visit, name) for name in TITLES}, relist, version=lambda: catalog_version(project)
-    )
-    forms = adding.forms(visit)
-    forms.visible = not project.settings.sources
-    add = button(
-        "Add or import…",
-        lambda: forms.param.update(visible=not forms.visible),
-        primary=True,
-        disabled=not visit.person.is_owner,
-    )
+    visit.follow(lambda: filter_values(project), relist, version=lambda: catalog_version(project))
+
+    def toggle() -> None:
+        forms.objects = [] if forms.objects else adding.forms(visit)
+
+    forms = row(*[] if project.settings.sources else adding.forms(visit))
+    add = button("Add or import…", toggle, primary=True, disabled=not visit.person.is_owner)
     filters = list(widgets.values())
     return column(
         box(toolbar(*filters, x, y, add)),
@@ -91,11 +87,6 @@ def build(visit: Visit) -> Any:
             version=version,
         ),
     )
-
-
-def _options(visit: Visit, name: str) -> dict[str, str]:
-    values = catalog(visit.project)[name].dropna().drop_duplicates().sort_values()
-    return {"Any": ""} | {f"{value:.5g}" if isinstance(value, float) else value: str(value) for value in values}
 
 
 def _scatter(visit: Visit, rows: pd.DataFrame, x: str, y: str) -> Any:

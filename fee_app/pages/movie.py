@@ -6,19 +6,18 @@ import pandas as pd
 
 from fee_app.components.player import Player
 from fee_app.pages import movie_statistics
-from fee_app.pages.movie_timeline import Timeline, Verdict, judge
-from fee_app.pages.parts import box, button, column, note, row, select, toolbar, view
+from fee_app.pages.movie_timeline import Timeline, Verdict, judge, verdict_version
+from fee_app.pages.parts import box, column, empty, fixed, note, row, select, toolbar, view
 from fee_app.pages.visit import Visit
 from fee_app.plots.style import symbol
 from pipelines.cnn.scores import scores_version
 from pipelines.images.quantities import OBSERVABLES
-from pipelines.labels import resolution
 from pipelines.library.catalog import catalog_version
 from pipelines.review.movies import all_series, companions, default_series, movie_rows
 
 BANDS = {"Consensus": "consensus", "Majority": "majority", "Cleaned events": "events"}
 EXTRA = {"None": ""} | {symbol(name): name for name in OBSERVABLES}
-LEFT = {"width": "min(34vw, calc(100vh - 290px))", "flex": "none", "min-width": "300px"}
+LEFT = fixed("max(300px, min(34vw, 100vh - 290px))")
 
 
 class MoviePage:
@@ -32,11 +31,13 @@ class MoviePage:
         self.bands = visit.keep("bands", select("Bands", BANDS, 125))
         self.extra = visit.keep("extra", select("Add a row", EXTRA, 95))
         self.rule = movie_statistics.Settings(visit)
-        self.left, self.right = column(sizing_mode=None, styles=LEFT), column(note("Working…", "empty"))
+        self.left, self.right = column(styles=LEFT), column(note("Working…", "empty"))
         self.series.param.watch(self._choose, "value")
         visit.follow(self._load, self._play, self.series, version=self._length, fail=self._fail)
         self.replot = visit.follow(self._plot, self._show, self.second, self.extra)
-        visit.follow(self._judge, self._mark, self.bands, *self.rule.widgets, version=self._version)
+        self.rejudge = visit.follow(
+            self._judge, self._mark, self.bands, *self.rule.widgets, version=lambda: verdict_version(self.project)
+        )
         visit.follow(self._names, self._relist, version=lambda: catalog_version(self.project))
         self.below = view(
             visit, self._statistics, *self.rule.all, version=lambda: scores_version(self.project), quiet=True
@@ -71,9 +72,6 @@ class MoviePage:
             self.opened = None
         return listed["frames"].get(self._name()) if len(listed) else None
 
-    def _version(self) -> object:
-        return scores_version(self.project), resolution.version(self.project)
-
     def _load(self) -> tuple[str, Player]:
         rows = movie_rows(self.project, self._name())
         return rows["series"].iloc[0], Player.of(rows, pd.to_numeric(self.visit.query.get("t", ""), errors="coerce"))
@@ -85,8 +83,7 @@ class MoviePage:
 
     def _fail(self, message: str) -> None:
         self.player, self.timeline, self.left.objects, self.below.objects = None, None, [], []
-        add = button("Add a folder", lambda: self.visit.go({"page": "library"}), primary=True, align="center")
-        self.right.objects = [note(message, "empty"), add]
+        self.right.objects = [empty(self.visit, message, ("Add a folder", "library"))]
 
     def _verdict(self) -> Verdict:
         return judge(self.project, self._name(), self.bands.value, self.rule.value())
@@ -100,16 +97,15 @@ class MoviePage:
     def _show(self, timeline: Timeline | None) -> None:
         if timeline and timeline.player is self.player:
             self.timeline, self.right.objects = timeline, [timeline.attach()]
+            self.rejudge()  # Scores or settings may have changed while it was made.
             self.below.refresh()
 
     def _judge(self) -> Verdict | None:
-        return self._verdict() if self.player else None
+        return self._verdict() if self.timeline else None
 
     def _mark(self, verdict: Verdict | None) -> None:
         if verdict and self.timeline:
             self.timeline.mark(verdict)
-        elif verdict:  # The plots are on their way, and may have missed this change.
-            self.replot()
 
     def _statistics(self) -> list[Any]:
         if (timeline := self.timeline) is None:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from fee_app.pages.images import show_images
-from fee_app.pages.parts import box, figure_card, note, number, row, select, table_card, toolbar, when_picked
+from fee_app.pages.parts import box, empty, figure_card, number, row, select, table_card, toolbar, when_picked
 from fee_app.pages.visit import Visit
 from fee_app.plots.movie import event_histograms, onset_figure, rotation_figure
 from fee_app.plots.style import symbol
@@ -87,7 +87,7 @@ def _rotation(visit: Visit, rows: pd.DataFrame, rule: EventRule, basis: str) -> 
     try:
         own, every = rotation_of(rows, rule), rotation_table(visit.project, rule=rule)
     except UserError as error:
-        return [box(note(str(error), "empty"))]
+        return [empty(visit, str(error))]
     made = when_picked(
         rotation_figure(every), lambda picked: visit.go({"page": "movie", "series": picked["series"].iloc[0]})
     )

@@ -10,10 +10,12 @@ from bokeh.models import BoxAnnotation, BoxSelectTool, CustomJS, WheelZoomTool
 
 from fee_app.components.player import Player
 from fee_app.pages.images import label_rows, show_images
-from fee_app.pages.parts import FIGURES, button, column, heading, note, plot, toolbar
+from fee_app.pages.parts import FIGURES, button, column, heading, note, toolbar
 from fee_app.pages.visit import Visit
 from fee_app.plots.movie import ROWS, band_data, timeline, verdicts, why_missing
 from fee_app.plots.style import SKY
+from pipelines.cnn.scores import scores_version
+from pipelines.labels import resolution
 from pipelines.labels.ranges import label_range
 from pipelines.library.series import as_dataset
 from pipelines.project.folder import Project
@@ -33,13 +35,18 @@ class Verdict(NamedTuple):
     events: list[list[float]]
     basis: str
     caution: str
+    version: object  # of all that it rests on
+
+
+def verdict_version(project: Project) -> object:
+    return scores_version(project), resolution.version(project)
 
 
 def judge(project: Project, series: str | None, bands: str, rule: EventRule) -> Verdict:
-    rows = movie_rows(project, series)
+    version, rows = (series, bands, rule, verdict_version(project)), movie_rows(project, series)
     basis, caution = describe_scores(project, rows)
     events = events_of(rows, rule)[["start", "end"]].to_numpy().tolist()
-    return Verdict(rows, band_data(rows, bands, rule), events, f"{rows['series'].iloc[0]}. {basis}", caution)
+    return Verdict(rows, band_data(rows, bands, rule), events, f"{rows['series'].iloc[0]}. {basis}", caution, version)
 
 
 class Timeline:
@@ -57,9 +64,9 @@ class Timeline:
         self.beside = [] if beside is None else beside.fillna("").tolist()
         names = [name for left, right in [*ROWS, ([extra], [])] for name in (*left, *right) if name]
         reasons = [why_missing(rows, name) for name in names if rows[name].isna().all()]
-        self.actions, self.words = toolbar(self._exports(HINT)), column(*self._words(), styles={})
+        self.actions, self.words = toolbar(self._exports(HINT)), column(*self._words(), kind="tight")
         missing = note(" ".join(dict.fromkeys([*reasons, rows["flux_note"].iloc[0]])).strip())
-        self.pane = column(*map(plot, self.figures), self.actions, missing, self.words, styles={})
+        self.pane = column(*self.figures, self.actions, missing, self.words, kind="tight")
 
     def attach(self) -> Any:
         self.player.param.update(second=self.beside, events=self.verdict.events, span=[])
@@ -67,7 +74,7 @@ class Timeline:
 
     def mark(self, verdict: Verdict) -> None:
         """New scores or labels, without losing the zoom."""
-        if verdict.rows.index.equals(self.verdict.rows.index):
+        if verdict.version != self.verdict.version and verdict.rows.index.equals(self.verdict.rows.index):
             self.verdict, self.player.events = verdict, verdict.events
             self.figures[-1].select_one({"name": "bands"}).data = verdict.bands
             self.figures[-1].select_one({"name": "verdicts"}).data = verdicts(verdict.rows)
@@ -119,9 +126,7 @@ class Timeline:
 
     def _exports(self, title: str) -> Any:
         files = ("movie", [".mp4", ".gif"], self._film), ("series", [".csv", ".nc"], self._series)
-        links = heading(self.visit, title, *files, ("timeline", FIGURES, self._print))
-        links.param.update(align="center", css_classes=["fee-quiet"])
-        return links
+        return heading(self.visit, title, *files, ("timeline", FIGURES, self._print), kind="quiet")
 
     def _caption(self) -> str:
         return f"{self.verdict.basis} {self.verdict.caution}"

@@ -1,6 +1,5 @@
 """What pages are built of. Any text that passes through here stays text."""
 
-import html
 import re
 import secrets
 from collections.abc import Callable, Mapping, Sequence
@@ -10,9 +9,11 @@ from typing import Any
 import pandas as pd
 import panel as pn
 
+from fee_app.components.flex import Flex
+from fee_app.components.markup import Markup, escaped
 from fee_app.components.table import Table
 from fee_app.pages.visit import Visit, report
-from fee_app.plots.style import PICKED, SUBSCRIPT
+from fee_app.plots.style import PICKED
 from fee_app.server.hub import Offer
 from pipelines.tables.writing import write_table
 
@@ -20,38 +21,38 @@ FIGURES, TABLES = (".pdf", ".svg", ".png"), (".csv", ".tex")
 WIDE = {"sizing_mode": "stretch_width", "margin": 0}
 
 
-def _html(markup: str, **options: Any) -> Any:
-    return pn.pane.HTML(markup, disable_math=True, **(WIDE | options))
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", SUBSCRIPT.sub(r"\1<sub>\2</sub>", html.escape(text)))
-
-
-def note(text: str, kind: str = "") -> Any:
+def note(text: str, kind: str = "") -> Markup:
     """`kind` is plain, warning or empty; by default the text is faint."""
-    return _html(f'<div class="fee-note {kind}">{_escaped(text)}</div>', visible=bool(text))
+    markup = re.sub(r"`([^`]+)`", r"<code>\1</code>", escaped(text))
+    return Markup(f'<div class="fee-note {kind}">{markup}</div>' if text else "")
 
 
-def column(*parts: Any, **options: Any) -> Any:
-    return pn.Column(*parts, **(WIDE | {"styles": {"gap": "10px", "min-width": "0"}} | options))
+def column(*parts: Any, kind: str = "", **options: Any) -> Flex:
+    """`kind` holds classes of flex.css."""
+    return Flex(objects=list(parts), css_classes=kind.split(), **options)
 
 
-def row(*parts: Any, **options: Any) -> Any:
+def row(*parts: Any, kind: str = "", **options: Any) -> Flex:
     """Parts of equal width, side by side."""
-    return pn.Row(*parts, **(WIDE | {"styles": {"gap": "10px", "min-width": "0"}} | options))
+    return column(*parts, kind=f"across {kind}", **options)
 
 
-def toolbar(*parts: Any) -> Any:
-    return pn.Row(*parts, **WIDE, styles={"gap": "8px", "flex-wrap": "wrap"})
+def toolbar(*parts: Any) -> Flex:
+    return column(*parts, kind="toolbar")
 
 
-def box(*parts: Any, **options: Any) -> Any:
-    styles = {"gap": "6px", "min-width": "0", "align-self": "stretch"}
-    return column(*parts, **({"css_classes": ["panel-card"], "styles": styles} | options))
+def box(*parts: Any, kind: str = "", **options: Any) -> Flex:
+    return column(*parts, kind=f"panel-card {kind}", **options)
 
 
-def heading(visit: Visit, title: str, *files: tuple[str, Sequence[str], Callable[[Path], object]]) -> Any:
+def fixed(width: str) -> dict[str, str]:
+    """The `styles` of a part of a row that keeps its width."""
+    return {"width": width, "flex": "none"}
+
+
+def heading(
+    visit: Visit, title: str, *files: tuple[str, Sequence[str], Callable[[Path], object]], kind: str = ""
+) -> Markup:
     """A title with download links: for each of `files`, a name, its suffixes and what writes it."""
     links, offers = [], []
     for name, suffixes, write in files:
@@ -63,9 +64,7 @@ def heading(visit: Visit, title: str, *files: tuple[str, Sequence[str], Callable
             f'<a role="button" data-download="{key}{end}" data-name="{stem}{end}">{words.get(end, end[1:].upper())}</a>'
             for end in suffixes
         ]
-    pane = _html(f'<div class="fee-head"><b>{_escaped(title)}</b>{"".join(links)}</div>')
-    pane._offers = offers  # They last as long as their links.
-    return pane
+    return Markup(f'<div class="fee-head {kind}"><b>{escaped(title)}</b>{"".join(links)}</div>', keeps=offers)
 
 
 def figure_file(title: str, figures: Any, caption: str = "") -> tuple[str, Sequence[str], Callable[[Path], object]]:
@@ -81,17 +80,13 @@ def table_file(title: str, table: pd.DataFrame) -> tuple[str, Sequence[str], Cal
     return title, TABLES, lambda path: write_table(table, path)
 
 
-def plot(figure: Any) -> Any:
-    return pn.pane.Bokeh(figure, sizing_mode=figure.sizing_mode, margin=0, styles={"min-width": "0"})
-
-
 def figure_card(
     visit: Visit, title: str, figures: Any, caption: str = "", *more: Any, data: pd.DataFrame | None = None
 ) -> Any:
     """One figure, or a row of them, with its exports. The caption goes into those too."""
     figures = figures if isinstance(figures, list) else [figures]
     files = [figure_file(title, [figures], caption), *([] if data is None else [table_file(title, data)])]
-    return box(heading(visit, title, *files), row(*map(plot, figures)), note(caption), *more)
+    return box(heading(visit, title, *files), row(*figures), note(caption), *more)
 
 
 def table_card(
@@ -115,6 +110,12 @@ def table_card(
     )
 
 
+def empty(visit: Visit, message: str, remedy: tuple[str, str] | None = None) -> Flex:
+    """Why there is nothing to show. `remedy` gives a button's text and the page that it leads to."""
+    ways = [button(remedy[0], lambda: visit.go({"page": remedy[1]}), primary=True)] if remedy else []
+    return box(note(message, "empty"), *ways, kind="centred")
+
+
 def view(
     visit: Visit,
     build: Callable[[], Sequence[Any]],
@@ -125,8 +126,7 @@ def view(
 ) -> Any:
     """A column that `build` fills, in a thread, whenever a widget or `version()` changes.
 
-    A UserError becomes the empty state; `remedy` gives its button's text and the page that it leads to. A `quiet`
-    view leaves that to the one above it.
+    A UserError becomes the `empty` state. A `quiet` view leaves that to the one above it.
     """
     holder = column(*[] if quiet else [note("Working…", "empty")])
 
@@ -134,10 +134,7 @@ def view(
         holder.param.update(objects=list(parts), css_classes=[])
 
     def fail(message: str) -> None:
-        ways = (
-            [button(remedy[0], lambda: visit.go({"page": remedy[1]}), primary=True, align="center")] if remedy else []
-        )
-        show([] if quiet else [box(note(message, "empty"), *ways, pn.Spacer(height=14))])
+        show([] if quiet else [empty(visit, message, remedy)])
 
     def begin() -> None:
         holder.css_classes = ["fee-stale"]
@@ -173,9 +170,7 @@ def when_picked(figure: Any, callback: Callable[[pd.DataFrame], object]) -> Any:
 
 def button(text: str, action: Callable[[], object], *, primary: bool = False, **options: Any) -> Any:
     kind = "primary" if primary else "default"
-    return pn.widgets.Button(
-        label=text, color=kind, on_click=lambda _: action(), **({"margin": 0, "align": "end"} | options)
-    )
+    return pn.widgets.Button(label=text, color=kind, on_click=lambda _: action(), margin=0, **options)
 
 
 def select(title: str, options: Any, width: int = 150, **more: Any) -> Any:
@@ -196,8 +191,8 @@ def text(title: str, placeholder: str = "", width: int = 200) -> Any:
 
 
 def check(title: str, value: bool = False) -> Any:
-    return pn.widgets.Checkbox(label=title, value=value, margin=(0, 4, 6, 4), align="end")
+    return pn.widgets.Checkbox(label=title, value=value, margin=(0, 4, 6, 4))
 
 
 def switch(options: Any) -> Any:
-    return pn.widgets.RadioButtonGroup(options=options, margin=0, align="end")
+    return pn.widgets.RadioButtonGroup(options=options, margin=0)

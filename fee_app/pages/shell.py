@@ -9,9 +9,10 @@ import bokeh
 import panel as pn
 from panel.io.resources import get_env
 
-from fee_app.components import gallery, labeller, player, table  # noqa: F401  A page learns their models when it loads.
+from fee_app.components import gallery, labeller, player  # noqa: F401  A page learns their models when it loads.
 from fee_app.pages import PAGES
 from fee_app.pages.visit import Visit, report
+from fee_app.plots.defaults import remember_defaults
 from fee_app.plots.style import COLOUR_MAPS, SUBSCRIPT, theme
 from fee_app.server.hub import Hub
 from pipelines.labels.people import identify
@@ -20,6 +21,7 @@ COMPONENTS = files("fee_app.components")
 
 
 def configure() -> None:
+    remember_defaults()
     pn.config.raw_css = [(COMPONENTS / "widgets.css").read_text(encoding="utf-8")]
     pn.config.exception_handler = report
     for chatty in ("bokeh.core.validation.check", "bokeh.server.util"):
@@ -49,6 +51,7 @@ def open_visit(hub: Hub) -> Any:
             "blind": person.blind,
             "colours": list(COLOUR_MAPS.items()),
             "subscript": SUBSCRIPT.pattern,
+            "mathematics": f"static/js/bokeh-mathjax.min.js?v={bokeh.__version__}",
         },
     }
     template = pn.Template(_template())
@@ -68,6 +71,5 @@ def _static() -> dict[str, object]:
         f"{name}_css": (COMPONENTS / f"{name}.css").read_text(encoding="utf-8") for name in ("theme", "components")
     }
     return styles | {
-        "bokeh": bokeh.__version__,
         "modules": [f.name for f in COMPONENTS.iterdir() if f.name.endswith(".js")],
     }

@@ -79,7 +79,12 @@ def build(visit: Visit) -> Any:
     return column(
         box(
             toolbar(*choices, feature, cited),
-            heading(visit, "A report of every figure and table that this project allows", ("report", [".zip"], report)),
+            heading(
+                visit,
+                "A report of every figure and table that this project allows",
+                ("report", [".zip"], report),
+                kind="quiet",
+            ),
         ),
         view(
             visit, lambda: _forests(visit, results()), *choices, version=version, remedy=("Label some images", "label")
@@ -202,4 +207,4 @@ def _detectability(visit: Visit) -> Any:
 
     start = button("Map detectability", lambda: visit.start(DetectabilitySpec()), disabled=not visit.person.is_owner)
     advice = note("Retrain on images blurred by 0 to 20 μas and cut to 1 to 3 decades, to see what an array needs.")
-    return column(view(visit, draw, version=version), box(toolbar(start, advice)))
+    return column(view(visit, draw, version=version, quiet=True), box(toolbar(start, advice)))

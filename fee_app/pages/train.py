@@ -11,6 +11,7 @@ from fee_app.pages.parts import (
     button,
     column,
     figure_card,
+    fixed,
     heading,
     note,
     number,
@@ -28,7 +29,6 @@ from pipelines.cnn import metrics
 from pipelines.cnn.jobs import ImportSpec, ScoreSpec, TrainSpec
 from pipelines.cnn.models import KINDS, chosen_run, history, models, pin_run
 from pipelines.cnn.scores import flipped, provenance, scores, scores_version, staleness
-from pipelines.errors import UserError
 from pipelines.jobs.runs import Run, list_runs
 from pipelines.labels import resolution
 from pipelines.library.catalog import among, catalog
@@ -67,13 +67,14 @@ def build(visit: Visit) -> Any:
         visit, lambda: [note(staleness(project), "warning")], version=lambda: (version(), resolution.version(project))
     )
     return column(
-        row(_form(visit), box(heading(visit, "Runs"), toolbar(shown, other, *actions), stale)),
+        row(_form(visit), box(toolbar(shown, other, *actions), stale)),
         _curves(visit, shown),
         view(
             visit, lambda: _comparison(visit, run(), other.value) if other.value else [], shown, other, version=version
         ),
+        view(visit, lambda: _judged(visit, run()), shown, version=version, remedy=("Label some images", "label")),
         view(
-            visit, lambda: _results(visit, run(), shown), shown, version=version, remedy=("Label some images", "label")
+            visit, lambda: [*_incidence(visit, run()), _listed(visit, run(), shown)], shown, version=version, quiet=True
         ),
     )
 
@@ -84,16 +85,16 @@ def _runs(visit: Visit, first: str) -> dict[str, str]:
 
 def _form(visit: Visit) -> Any:
     recipe, epochs, seed = (
-        select("Recipe", RECIPES, 215),
-        number("Epochs", 0, 65, placeholder="usual"),
+        select("Recipe", RECIPES, 255),
+        number("Epochs", 0, 80, placeholder="usual"),
         number("Seed", 0, 60),
     )
     labels = select(
-        "Labels", {"The project's order": ""} | {name: name for name in resolution.annotators(visit.project)}, 160
+        "Labels", {"The project's order": ""} | {name: name for name in resolution.annotators(visit.project)}, 170
     )
     scheduler, files = (
         text("Dask scheduler", "this machine", 140),
-        text("Ensemble on the server", "a .safetensors, or five .pth with commas", 270),
+        text("Ensemble on the server", "a .safetensors, or five .pth with commas", 310),
     )
     epochs.value = None
 
@@ -112,7 +113,7 @@ def _form(visit: Visit) -> Any:
         toolbar(recipe, labels, epochs, seed, button("Train", train, primary=True, **owner)),
         toolbar(scheduler, files, button("Import", bring_in, **owner)),
     )
-    return box(first, second)
+    return box(first, second, styles=fixed("720px"))
 
 
 def _curves(visit: Visit, shown: Any) -> Any:
@@ -138,7 +139,7 @@ def _curves(visit: Visit, shown: Any) -> Any:
     return card
 
 
-def _results(visit: Visit, run: Run, shown: Any) -> list[Any]:
+def _listed(visit: Visit, run: Run, shown: Any) -> Any:
     project, runs = visit.project, metrics.run_table(visit.project)[::-1]
 
     def export(path: Any) -> None:
@@ -146,8 +147,10 @@ def _results(visit: Visit, run: Run, shown: Any) -> list[Any]:
 
         export_ensemble(project, path, run.id)
 
-    weights = heading(visit, f"The ensemble of {run.id}", (f"ensemble {run.id}", [".safetensors"], export))
-    listed = table_card(
+    weights = heading(
+        visit, f"The ensemble of {run.id}", (f"ensemble {run.id}", [".safetensors"], export), kind="quiet"
+    )
+    return table_card(
         visit,
         "All runs",
         runs,
@@ -156,11 +159,6 @@ def _results(visit: Visit, run: Run, shown: Any) -> list[Any]:
         shown=RUNS,
         picked=lambda place, _: shown.param.update(value=runs["run"].iloc[place]),
     )
-    try:
-        judged = _judged(visit, run)
-    except UserError as error:
-        judged = [box(note(str(error), "empty"))]
-    return [*judged, *_incidence(visit, run), listed]
 
 
 def _judged(visit: Visit, run: Run) -> list[Any]:

@@ -2,10 +2,11 @@
 
 import json
 import logging
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from panel.io.state import set_curdoc
 from pydantic import ValidationError
 
 from fee_app.components.bridge import Bridge
+from fee_app.components.flex import Flex
 from fee_app.pages import PAGES
 from fee_app.server.hub import Hub
 from pipelines.errors import UserError, describe
@@ -26,9 +28,10 @@ from pipelines.library.catalog import catalog
 Result = TypeVar("Result")
 
 POLL = 700  # milliseconds
+HEAD_START = 0.5  # seconds that a watcher waits for the one before it, so that the top of a page comes first
 
 
-@dataclass
+@dataclass(eq=False)
 class Watcher:
     """Computes off the event loop, one at a time, and shows only a result that is still wanted."""
 
@@ -40,6 +43,7 @@ class Watcher:
     seen: object = None
     busy: bool = False
     again: bool = False
+    shown: threading.Event = field(default_factory=threading.Event)
 
 
 def in_words(error: BaseException) -> str:
@@ -62,9 +66,9 @@ class Visit:
     def __init__(self, hub: Hub, person: Person, token: str, theme: str, document: Any) -> None:
         self.hub, self.project, self.person, self.token, self.theme = hub, hub.project, person, token, theme
         self.page, self.query = "", dict[str, str]()
-        self.bridge = Bridge(self.go)
-        self.stage, self.overlay = (pn.Column(sizing_mode="stretch_width", margin=0) for _ in range(2))
-        self.root = pn.Column(self.stage, self.overlay, self.bridge, sizing_mode="stretch_width", margin=0)
+        self.bridge = Bridge(self.go, self._pick)
+        self.stage, self.overlay = Flex(), Flex()
+        self.root = Flex(objects=[self.stage, self.overlay, self.bridge], css_classes=["tight"])
         self._document, self._watchers, self._loaded, self._polling = document, list[Watcher](), False, False
         document.visit = self
         pn.state.onload(self._start)
@@ -146,6 +150,11 @@ class Visit:
     def say(self, text: str, kind: str = "note") -> None:
         self.bridge.say(text, kind)
 
+    def _pick(self, table: str, row: int, column: int) -> None:
+        for part in list(self.root.markup()):
+            if part.picked and table == str(id(part)):
+                part.picked(row, column)
+
     def _start(self) -> None:
         self._loaded = True
         for watcher in self._watchers:
@@ -161,18 +170,23 @@ class Visit:
             watcher.again = True
             return
 
+        before = [other.shown for other in self._watchers[: self._watchers.index(watcher)] if other.busy]
+
         def work() -> Any:
+            if before:
+                before[-1].wait(HEAD_START * len(before))
             watcher.seen = watcher.version and watcher.version()
             return watcher.compute()
 
         def finish(future: Future) -> None:
             watcher.busy = False
+            self._document.add_next_tick_callback(watcher.shown.set)
             if watcher.again:
                 self._refresh(watcher)
             elif watcher in self._watchers:
                 watcher.fail(in_words(error)) if (error := future.exception()) else watcher.show(future.result())
 
-        watcher.busy, watcher.again = True, False
+        watcher.busy, watcher.again, watcher.shown = True, False, threading.Event()
         self._then(work, finish)
 
     def _poll(self) -> None:

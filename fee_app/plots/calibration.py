@@ -121,6 +121,7 @@ def applied_figures(table: pd.DataFrame) -> list[Any]:
     for name, title in APPLIED.items():
         made = chart(title, tools="", height=75 + 30 * len(models), y_range=(-0.6, len(models) - 0.4))
         name_ticks(made.yaxis, models)
+        made.xaxis.ticker.desired_num_ticks = 3
         for kind, colour, shift in (("raw", SKY, 0.16), ("calibrated", ORANGE, -0.16)):
             part = table[(table["parameter"] == name) & (table["kind"] == kind)]
             y = part["model"].map(models.index).to_numpy(float) + shift

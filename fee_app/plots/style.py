@@ -50,7 +50,7 @@ def typeset(text: str) -> Any:
     """With real subscripts. Only our own symbols become mathematics, which keeps its plain text as a tag."""
     if not SUBSCRIPT.search(text) or re.search(r"[\\$%{}#&^~]", text):
         return PlainText(text)
-    upright = r"\textsf{" + SUBSCRIPT.sub(r"\1}_{\\textsf{\2}}\\textsf{", text) + "}"
+    upright = r"\small\textsf{" + SUBSCRIPT.sub(r"\1}_{\\textsf{\2}}\\textsf{", text) + "}"
     return TeX(text=upright.translate(GREEK), inline=True, tags=[text])
 
 

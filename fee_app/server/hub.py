@@ -32,7 +32,7 @@ class Hub:
     # Apart, so that no export or slow disk ever holds up a decision.
     quick: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(4))
     reading: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(4))
-    pages: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(6))
+    pages: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(16))
     slow: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(2))
     _tried: str = ""
     _complaint: str = ""

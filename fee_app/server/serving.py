@@ -1,6 +1,7 @@
 """Start the server on loopback, and print its link."""
 
 import errno
+import gc
 import getpass
 import logging
 import os
@@ -60,6 +61,7 @@ def serve(project: Project, *, port: int | None = None, browser: bool = True) ->
         server = _listen(hub, port)
         guard(server._tornado, project)
         server.start()
+        gc.freeze()  # Else a full collection walks every imported library, and stalls a page.
         with suppress(OSError):  # A full disk must not keep people from their project.
             note_port(project, server.port)
         address = link(project, token_of(project), port=server.port)
