@@ -22,7 +22,8 @@ def signatures(table: Path, /, *, output: Folder, seed: int = 0) -> None:
     table
         Numeric columns and `fee`. `snapshot` keeps rows together; `spin` and `r_high` group the z-scores.
     """
-    from fee_app.plots.report import signature_exhibits, write_exhibit
+    from fee_app.plots.exhibits import signature_exhibits
+    from fee_app.plots.report import write_exhibit
     from pipelines.signatures.analysis import analyse
     from pipelines.signatures.features import read_features
 

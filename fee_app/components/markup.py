@@ -1,11 +1,12 @@
 """Notes, headings and tables, as HTML in which people's text stays text."""
 
 import html
+import secrets
 from collections.abc import Callable, Sequence
 
 from bokeh.models.dom import HTML
 
-from fee_app.plots.style import SUBSCRIPT
+from pipelines.tables.latex import SUBSCRIPT
 
 
 def escaped(text: str) -> str:
@@ -24,5 +25,6 @@ class Markup:
         picked: Callable[[int, int], None] | None = None,
         **style: str,
     ) -> None:
-        self.keeps, self.picked = keeps, picked
+        self.keeps, self.picked, self.key = keeps, picked, secrets.token_hex(6)
+        markup = markup.replace("<table", f'<table data-pick="{self.key}"', bool(picked))
         self.model = HTML(html=markup, style=style) if markup else None

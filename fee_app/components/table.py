@@ -33,8 +33,7 @@ class Table(Markup):
         more = f'<p class="fee-note">{len(table) - len(shown):,} more rows are in the export.</p>' * (
             len(table) > MOST_ROWS
         )
-        action = f' data-pick="{id(self)}"' * bool(picked)
-        markup = f"<table{action}><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}"
+        markup = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}"
         super().__init__(markup, picked=picked, overflow="auto", max_height=f"{tallest}px")
 
 

@@ -16,7 +16,7 @@ export function startTray(button) {
     timer = setTimeout(poll, running.length ? 500 : 2500)
     if (!jobs || shown === (shown = JSON.stringify(jobs))) return jobs && announce("jobs", jobs)
     for (const job of jobs) {
-      if (states && job.state !== "running" && states[job.id] === "running") {
+      if (states && states[job.id] !== job.state && !["running", "prepared"].includes(job.state)) {
         toast(`${job.id} ${job.state}. ${job.message}`, job.state === "finished" || job.state === "cancelled" ? "note" : "error")
       }
     }

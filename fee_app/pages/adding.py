@@ -8,7 +8,8 @@ import pandas as pd
 import panel as pn
 
 from fee_app.components.table import Table
-from fee_app.pages.parts import box, button, column, heading, note, select, text, toolbar
+from fee_app.pages.controls import button, select, text
+from fee_app.pages.parts import box, column, heading, note, toolbar
 from fee_app.pages.visit import Visit
 from pipelines.errors import UserError
 from pipelines.labels.importing import Imported, import_labels

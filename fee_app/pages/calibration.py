@@ -7,23 +7,17 @@ import numpy as np
 import pandas as pd
 
 from fee_app.pages import calibration_sets
+from fee_app.pages.controls import button, check, number, select, several, switch, text
 from fee_app.pages.images import open_drawer
 from fee_app.pages.parts import (
     box,
-    button,
-    check,
     column,
     figure_card,
     figure_file,
     heading,
     note,
-    number,
     row,
-    select,
-    several,
-    switch,
     table_card,
-    text,
     toolbar,
     view,
     when_picked,

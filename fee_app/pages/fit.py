@@ -8,21 +8,8 @@ import pandas as pd
 import panel as pn
 
 from fee_app.pages import fit_results
-from fee_app.pages.parts import (
-    box,
-    button,
-    check,
-    column,
-    figure_file,
-    fixed,
-    heading,
-    note,
-    number,
-    row,
-    select,
-    text,
-    toolbar,
-)
+from fee_app.pages.controls import button, check, number, select, text
+from fee_app.pages.parts import box, column, figure_file, fixed, heading, note, row, toolbar
 from fee_app.pages.visit import Visit
 from fee_app.plots.fitting import CELLS, amplitude_figure, image_figure, sky
 from pipelines.fitting.jobs import FitSpec

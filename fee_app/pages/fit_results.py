@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fee_app.pages import calibration_sets
+from fee_app.pages.controls import check, select, text
 from fee_app.pages.parts import (
     box,
-    check,
     column,
     figure_card,
     figure_file,
@@ -17,9 +17,7 @@ from fee_app.pages.parts import (
     heading,
     note,
     row,
-    select,
     table_card,
-    text,
     toolbar,
     view,
 )

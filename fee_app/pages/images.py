@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fee_app.components.gallery import Gallery
-from fee_app.pages.parts import WIDE, box, button, column, heading, note, table_file, toolbar
+from fee_app.pages.controls import button
+from fee_app.pages.parts import WIDE, box, column, heading, note, table_file, toolbar
 from fee_app.pages.visit import Visit
 from pipelines.cnn.scores import judged_probability, provenance, staleness
 from pipelines.labels.queues import create_queue

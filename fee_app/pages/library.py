@@ -6,8 +6,9 @@ import pandas as pd
 from bokeh.events import RangesUpdate, SelectionGeometry
 
 from fee_app.pages import adding
+from fee_app.pages.controls import button, select, text
 from fee_app.pages.images import gallery, show_images
-from fee_app.pages.parts import box, button, column, figure_card, guarded, row, select, table_card, text, toolbar, view
+from fee_app.pages.parts import box, column, figure_card, guarded, row, table_card, toolbar, view
 from fee_app.pages.visit import Visit
 from fee_app.plots.clouds import scatter, shade
 from fee_app.plots.style import symbol

@@ -6,8 +6,9 @@ import pandas as pd
 
 from fee_app.components.player import Player
 from fee_app.pages import movie_statistics
+from fee_app.pages.controls import select
 from fee_app.pages.movie_timeline import Timeline, Verdict, judge, verdict_version
-from fee_app.pages.parts import box, column, empty, fixed, note, row, select, toolbar, view
+from fee_app.pages.parts import box, column, empty, fixed, note, row, toolbar, view
 from fee_app.pages.visit import Visit
 from fee_app.plots.style import symbol
 from pipelines.cnn.scores import scores_version

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from fee_app.pages.controls import number, select
 from fee_app.pages.images import show_images
-from fee_app.pages.parts import box, empty, figure_card, number, row, select, table_card, toolbar, when_picked
+from fee_app.pages.parts import box, empty, figure_card, row, table_card, toolbar, when_picked
 from fee_app.pages.visit import Visit
 from fee_app.plots.movie import event_histograms, onset_figure, rotation_figure
 from fee_app.plots.style import symbol

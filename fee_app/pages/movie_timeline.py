@@ -9,8 +9,9 @@ from bokeh.events import DoubleTap, SelectionGeometry, Tap
 from bokeh.models import BoxAnnotation, BoxSelectTool, CustomJS, WheelZoomTool
 
 from fee_app.components.player import Player
+from fee_app.pages.controls import button
 from fee_app.pages.images import label_rows, show_images
-from fee_app.pages.parts import FIGURES, button, column, heading, note, toolbar
+from fee_app.pages.parts import FIGURES, column, heading, note, toolbar
 from fee_app.pages.visit import Visit
 from fee_app.plots.movie import ROWS, band_data, timeline, verdicts, why_missing
 from fee_app.plots.style import SKY

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fee_app.pages import team
+from fee_app.pages.controls import button
 from fee_app.pages.images import show_images
-from fee_app.pages.parts import box, button, column, heading, note, row, table_card, toolbar, view
+from fee_app.pages.parts import box, column, heading, note, row, table_card, toolbar, view
 from fee_app.pages.visit import Visit
 from pipelines.cnn.scores import provenance, scores_version, staleness
 from pipelines.errors import UserError

@@ -13,9 +13,10 @@ from fee_app.components import gallery, labeller, player  # noqa: F401  A page l
 from fee_app.pages import PAGES
 from fee_app.pages.visit import Visit, report
 from fee_app.plots.defaults import remember_defaults
-from fee_app.plots.style import COLOUR_MAPS, SUBSCRIPT, theme
+from fee_app.plots.style import COLOUR_MAPS, theme
 from fee_app.server.hub import Hub
 from pipelines.labels.people import identify
+from pipelines.tables.latex import SUBSCRIPT
 
 COMPONENTS = files("fee_app.components")
 

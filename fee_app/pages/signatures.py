@@ -9,23 +9,9 @@ import pandas as pd
 from bokeh.events import SelectionGeometry
 from bokeh.models import BoxSelectTool
 
+from fee_app.pages.controls import button, check, select, several
 from fee_app.pages.images import show_images
-from fee_app.pages.parts import (
-    box,
-    button,
-    check,
-    column,
-    figure_card,
-    heading,
-    note,
-    row,
-    select,
-    several,
-    table_card,
-    toolbar,
-    view,
-    when_picked,
-)
+from fee_app.pages.parts import box, column, figure_card, heading, note, row, table_card, toolbar, view, when_picked
 from fee_app.pages.visit import Visit
 from fee_app.plots import signatures as plots
 from fee_app.plots.style import symbol

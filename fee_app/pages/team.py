@@ -4,22 +4,8 @@ from typing import Any
 
 import panel as pn
 
-from fee_app.pages.parts import (
-    WIDE,
-    box,
-    button,
-    check,
-    column,
-    heading,
-    note,
-    number,
-    row,
-    select,
-    table_card,
-    text,
-    toolbar,
-    view,
-)
+from fee_app.pages.controls import button, check, number, select, text
+from fee_app.pages.parts import WIDE, box, column, heading, note, row, table_card, toolbar, view
 from fee_app.pages.visit import Visit
 from pipelines.labels import resolution
 from pipelines.labels.database import back_up, backups

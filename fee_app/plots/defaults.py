@@ -36,6 +36,9 @@ def remember_defaults() -> None:
             defaults[key] = value
         return value
 
-    HasProps.themed_values = themed_values
-    HasProps._overridden_defaults = classmethod(cache(HasProps._overridden_defaults.__func__))
+    base: Any = HasProps
+    base.themed_values, base._overridden_defaults = (
+        themed_values,
+        classmethod(cache(base._overridden_defaults.__func__)),
+    )
     PropertyDescriptor._get_default, PropertyDescriptor.has_unstable_default = get_default, has_unstable_default

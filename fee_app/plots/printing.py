@@ -12,8 +12,8 @@ from matplotlib import colors, rc_context
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 
-from fee_app.plots.style import SUBSCRIPT
 from pipelines.files import atomic
+from pipelines.tables.latex import SUBSCRIPT
 
 Rows = Sequence[Sequence[Any]]  # of Bokeh figures; None leaves a gap
 
@@ -22,9 +22,13 @@ PIXEL = 0.75  # points
 DRAWING = threading.Lock()  # matplotlib's settings and font caches are shared.
 
 
-def save(rows: Rows, path: Path, *, caption: str = "") -> None:
-    with DRAWING, rc_context(PRINT), atomic(path) as draft:
-        redraw(rows, caption=caption).savefig(draft, dpi=200)
+def save(rows: Rows, *paths: Path, caption: str = "") -> None:
+    with DRAWING, rc_context(PRINT):
+        sheet = redraw(rows, caption=caption)
+        for path in paths:
+            with atomic(path) as draft:
+                sheet.savefig(draft, dpi=200)
+            sheet.set_layout_engine(None)  # The first layout serves the other formats.
 
 
 def redraw(rows: Rows, *, caption: str = "", width: float | None = None) -> Figure:

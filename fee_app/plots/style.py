@@ -10,15 +10,12 @@ from bokeh.plotting import figure
 from bokeh.themes import Theme
 
 from pipelines.images.quantities import OBSERVABLES
-from pipelines.tables.latex import MATHEMATICS
+from pipelines.tables.latex import MATHEMATICS, SUBSCRIPT
 
 # Okabe and Ito's, which colour-blind readers tell apart, and a grey that shows on dark and on light.
 ORANGE, SKY, GREEN, PINK, RED, BLUE, GREY = "#e69f00", "#3fa7e0", "#00a87a", "#cc79a7", "#d55e00", "#2f7fd0", "#8792a3"
 CYCLE = [SKY, ORANGE, GREEN, PINK, RED, BLUE, GREY]
 PICKED = "picked"  # the name of the renderer whose marks lead to images
-SUBSCRIPT = re.compile(
-    r"(?<![^\s(|∠])([RtFmvnzxyMβτθΩ]|FWHM)_(high|low|net|avg|nth|minor|east|north|QU|[gνIFa0-5])(?!\w)"
-)
 GREEK = str.maketrans({letter: f"}}\\{name}\\textsf{{" for letter, name in MATHEMATICS.items()})
 OTHERS = {"spin": ("a", ""), "r_high": ("R_high", ""), "time": ("t", "t_g"), "probability": ("P(FEE)", "")}
 

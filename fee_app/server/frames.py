@@ -11,11 +11,10 @@ from typing import Any
 
 from fee_app.server.route import Route
 from pipelines.errors import UserError
-from pipelines.labels.desk import images_of
+from pipelines.labels.desk import GONE, images_of
 from pipelines.library.frames import Frame, Look
 
 MOST = 128  # frames a request
-GONE = "This image is not in the library now."
 
 
 class Frames(Route):
@@ -43,7 +42,7 @@ class Frames(Route):
             try:
                 if not here:
                     raise UserError(GONE)
-                frame = self.hub.frames.get(place[0], place[1], place[2], look)
+                frame = self.hub.frame(place[0], place[1], place[2], look)
             except UserError as error:
                 entries.append({"error": "This image cannot be read now." if self.person.blind else str(error)})
                 continue

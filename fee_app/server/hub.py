@@ -11,7 +11,7 @@ from pipelines.errors import UserError
 from pipelines.jobs.launch import running, start
 from pipelines.labels.database import back_up_daily
 from pipelines.library.catalog import fingerprint, is_current
-from pipelines.library.frames import FrameCache
+from pipelines.library.frames import Frame, Look, frame_cache
 from pipelines.library.indexing import IndexSpec
 from pipelines.project.folder import Project
 
@@ -27,7 +27,7 @@ class Offer:
 @dataclass
 class Hub:
     project: Project
-    frames: FrameCache = field(default_factory=FrameCache)
+    frame: Callable[[str, int, str, Look], Frame] = field(default_factory=frame_cache)
     offers: WeakValueDictionary[str, Offer] = field(default_factory=WeakValueDictionary)
     # Apart, so that no export or slow disk ever holds up a decision.
     quick: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(4))

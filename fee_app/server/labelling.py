@@ -2,24 +2,19 @@
 
 from typing import Annotated, Any
 
-import pandas as pd
 from pydantic import BaseModel, Field
 
 from fee_app.server.route import Route
-from pipelines.cnn.scores import judged_probability, provenance, staleness
-from pipelines.errors import UserError
 from pipelines.labels import guideline
 from pipelines.labels.decisions import Answer
 from pipelines.labels.desk import Decision, Id, Undo, images_of, queue_of, submit
 from pipelines.labels.queues import UNLABELLED, list_queues, standing
-from pipelines.labels.resolution import answers, view_labels
+from pipelines.labels.resolution import answers
 from pipelines.library.captions import captions
-from pipelines.library.catalog import among, catalog, is_current
-from pipelines.library.series import UNITS, series_rows
+from pipelines.library.catalog import among, is_current
 from pipelines.review.sampling import QueueSpec, make_queue
 
 AHEAD, BEHIND = 64, 50  # entries of a queue that the browser is told of
-NEIGHBOURS = 3
 
 
 class Queues(Route):
@@ -88,41 +83,6 @@ class Decisions(Route):
         operations = self.body(Batch).operations
         await self.off_loop(lambda: submit(self.project, self.person, operations))
         self.write({"saved": [operation.id for operation in operations]})
-
-
-class Help(Route):
-    """api/help/WHAT?ids=…: what a sighted annotator asks for. None of it is sent unasked."""
-
-    async def get(self, what: str) -> None:
-        def answer() -> dict[str, Any]:
-            rows = images_of(self.project, self.person, self.get_argument("ids").split(",")[:AHEAD])
-            if not rows["here"].all():
-                raise UserError("This image is not in the library now.")
-            return {"score": self._score, "related": self._related, "labels": self._labels}[what](rows)
-
-        self.write(await self.off_loop(answer))
-
-    def _score(self, rows: pd.DataFrame) -> dict[str, Any]:
-        probability = judged_probability(self.project)[rows.index[0]]
-        basis = f"{provenance(self.project)} {staleness(self.project)}"
-        return {"probability": None if pd.isna(probability) else probability, "basis": basis}
-
-    def _related(self, rows: pd.DataFrame) -> dict[str, Any]:
-        table, image = catalog(self.project), rows.iloc[0]
-        view = table[(table["view"] == image["view"]) & (table["reference"] == image["reference"])]
-        others = view.dropna(subset="r_high").drop_duplicates("r_high").sort_values("r_high").head(8)
-        related = {"models": [[item, f"R_high = {value:g}"] for item, value in others["r_high"].items()], "frames": []}
-        if pd.notna(image["series"]):
-            offset = series_rows(table, image["series"])["clock"] - image["clock"]
-            middle = int(offset.abs().argmin())
-            near = offset.iloc[max(0, middle - NEIGHBOURS) : middle + NEIGHBOURS + 1].drop(offset.index[middle])
-            unit = UNITS[image["clock_name"]]
-            related["frames"] = [[item, f"{step:+.4g} {unit}"] for item, step in near.items()]
-        return related
-
-    def _labels(self, rows: pd.DataFrame) -> dict[str, Any]:
-        labels = view_labels(self.project)[["label", "rater"]].reindex(rows["view"])
-        return {"labels": labels.fillna("").to_numpy().tolist()}
 
 
 class Revision(BaseModel):

@@ -8,8 +8,6 @@ import pandas as pd
 from fee_app.plots.style import COLOUR_MAPS, axis_title
 from fee_app.server.route import Route
 from pipelines.cnn.scores import judged_probability
-from pipelines.errors import UserError
-from pipelines.labels.desk import images_of
 from pipelines.labels.resolution import view_labels
 from pipelines.library.captions import captions
 from pipelines.library.catalog import load_image
@@ -18,20 +16,12 @@ from pipelines.library.frames import Look
 FACTS = "flux", "fwhm", "m_net", "m_avg", "alpha", "phi"
 
 
-class Picture(Route):
-    def image(self, argument: str) -> pd.DataFrame:
-        rows = images_of(self.project, self.person, [self.get_argument(argument)])
-        if not rows["here"].all():
-            raise UserError("This image is not in the library now.")
-        return rows
-
-
-class About(Picture):
+class About(Route):
     async def get(self) -> None:
         self.write(await self.off_loop(self._about))
 
     def _about(self) -> dict[str, Any]:
-        rows = self.image("ids")
+        rows = self.images()
         row, labels = rows.iloc[0], view_labels(self.project)
         values = row[list(FACTS)].to_dict() | {"probability": judged_probability(self.project)[rows.index[0]]}
         facts = [[axis_title(str(name)), f"{value:.3g}"] for name, value in values.items() if pd.notna(value)]
@@ -48,29 +38,27 @@ class About(Picture):
         } | place
 
 
-class Attention(Picture):
+class Attention(Route):
     async def get(self) -> None:
         def compute() -> list[list[float]]:
             from pipelines.cnn.sharing import activation_map
 
-            row = self.image("ids").iloc[0]
+            row = self.images().iloc[0]
             image = load_image(row["path"], row["frame"], row["image_id"], intensity_only=True)
             return activation_map(self.project, image, row["theta_g"]).astype(float).round(2).tolist()
 
         self.write({"map": await self.off_loop(compute, self.hub.slow)})
 
 
-class Thumbnail(Picture):
+class Thumbnail(Route):
     """A PNG, for tooltips."""
 
     async def get(self) -> None:
         def draw() -> bytes:
             from PIL import Image
 
-            row = self.image("id").iloc[0]
-            picture = Image.fromarray(
-                self.hub.frames.get(row["path"], row["frame"], row["image_id"], Look(size=160)).levels
-            )
+            row = self.images("id").iloc[0]
+            picture = Image.fromarray(self.hub.frame(row["path"], row["frame"], row["image_id"], Look(size=160)).levels)
             picture.putpalette(bytes.fromhex(COLOUR_MAPS["Heat"]))
             picture.save(content := io.BytesIO(), "png")
             return content.getvalue()

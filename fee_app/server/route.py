@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any, ClassVar, Literal, TypeVar
 
+import pandas as pd
 from pydantic import BaseModel, ValidationError
 from tornado.web import HTTPError, RequestHandler
 
@@ -12,10 +13,12 @@ from fee_app.server.gate import person_of
 from fee_app.server.hub import Hub
 from pipelines.errors import UserError, describe
 from pipelines.labels.database import StoreError
+from pipelines.labels.desk import GONE, images_of
 
 Result = TypeVar("Result")
 Body = TypeVar("Body", bound=BaseModel)
 Access = Literal["anyone", "sighted", "owner"]
+MOST_IMAGES = 64
 
 
 class Route(RequestHandler):
@@ -42,6 +45,13 @@ class Route(RequestHandler):
 
     def body(self, model: type[Body]) -> Body:
         return model.model_validate_json(self.request.body)
+
+    def images(self, argument: str = "ids") -> pd.DataFrame:
+        """The catalog rows that the request names."""
+        rows = images_of(self.project, self.person, self.get_argument(argument).split(",")[:MOST_IMAGES])
+        if not rows["here"].all():
+            raise UserError(GONE)
+        return rows
 
     async def off_loop(self, work: Callable[[], Result], pool: Executor | None = None) -> Result:
         return await asyncio.get_running_loop().run_in_executor(pool or self.hub.quick, work)

@@ -6,10 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pipelines.files import stamp
 from pipelines.fitting.data import prepare
+from pipelines.fitting.jobs import FitSpec
 from pipelines.fitting.likelihood import PARAMETERS, Likelihood
 from pipelines.fitting.options import FitOptions
 from pipelines.images.image import Image
+from pipelines.library.catalog import catalog_version
+from pipelines.project.folder import Project
 from pipelines.riaf.surrogate import surrogate
 from pipelines.vlbi.observation import Observation
 
@@ -28,3 +32,10 @@ class Comparison:
         words = f"Reduced χ² = {likelihood.reduced_chi_squared(point):.2f} with the gains solved. {self.data.used[0]}"
         words += " The data are synthetic." * self.data.synthetic
         return surrogate(name).image(point[:5]), pd.DataFrame({"length": likelihood.length} | amplitudes), words
+
+
+def comparison_of(project: Project, spec: FitSpec) -> Comparison:
+    """With the data that a fit would take. The last one is kept."""
+    library = (spec.item or spec.series) and catalog_version(project)
+    version = spec.model_dump_json(exclude={"options", "scheduler"}), *map(stamp, spec.observations), library
+    return project.memo("comparison", version, lambda: Comparison(spec.observe(project)[0]))

@@ -1,6 +1,5 @@
 """An image as an ipole HDF5 file, or as a FITS file in ehtim's layout. Both appear whole or not at all."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,9 +9,8 @@ import numpy as np
 from pipelines.errors import UserError
 from pipelines.files import atomic
 from pipelines.images.image import Image
+from pipelines.units import JANSKY, LIGHT, MICROARCSECOND
 
-_LIGHT = 2.99792458e10  # cm/s
-_MICROARCSECOND = math.radians(1 / 3.6e9)
 _SYNTHETIC = "Synthetic image made by FEE Workbench; no fluid simulation"
 
 
@@ -33,8 +31,8 @@ def write_ipole(image: Image, path: Path, *, description: str = _SYNTHETIC) -> N
     header, (rows, columns) = image.header, image.i.shape
     if header.theta_g is None or header.t_g is None:
         raise UserError(f"{path}: ipole's layout needs the source's mass and distance. Write FITS instead.")
-    length = header.t_g * _LIGHT
-    scale = width * height * _MICROARCSECOND**2 / 1e-23  # From cgs intensity to Jy per pixel.
+    length = header.t_g * LIGHT
+    scale = width * height * MICROARCSECOND**2 / JANSKY  # From cgs intensity to Jy per pixel.
     flux = float(image.i.sum(dtype=float))
     values: dict[str, object] = {
         "Mdot": header.mdot_cgs,
@@ -42,7 +40,7 @@ def write_ipole(image: Image, path: Path, *, description: str = _SYNTHETIC) -> N
         "header/t": header.time,
         "header/freqcgs": header.frequency and header.frequency * 1e9,
         "header/scale": scale,
-        "header/dsource": length / (header.theta_g * _MICROARCSECOND),
+        "header/dsource": length / (header.theta_g * MICROARCSECOND),
         "header/state": header.state,
         "header/camera/nx": np.int32(columns),
         "header/camera/ny": np.int32(rows),

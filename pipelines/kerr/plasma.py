@@ -8,7 +8,7 @@ from pipelines.kerr.compiled import exp, kernel, log
 from pipelines.kerr.geodesics import Array, Rays
 from pipelines.kerr.metric import metric, velocity
 from pipelines.kerr.synchrotron import GAMMA_MIN, power_law, thermal_scale, thermal_shape
-from pipelines.kerr.units import BOLTZMANN, CHARGE, ELECTRON, LIGHT, PROTON
+from pipelines.units import BOLTZMANN, CHARGE, ELECTRON, LIGHT, PROTON
 
 # ν_B² r / n, from B² / 8π = n m_p c² / 60 r.
 GYRATION = (CHARGE / (2 * math.pi * ELECTRON)) ** 2 * 8 * math.pi * PROTON / 60

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pipelines.errors import UserError
 from pipelines.kerr.metric import isco
-from pipelines.kerr.units import angular_scale
+from pipelines.units import angular_scale
 
 
 def within(name: str, value: float | None, low: float, high: float, unit: str = "") -> None:

@@ -8,7 +8,7 @@ from scipy.special import kv
 
 from pipelines.kerr.compiled import exp, inlined
 from pipelines.kerr.geodesics import Array
-from pipelines.kerr.units import CHARGE, ELECTRON, LIGHT
+from pipelines.units import CHARGE, ELECTRON, LIGHT
 
 INDEX = 3.5  # p
 GAMMA_MIN = 100.0

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from pipelines import units
 from pipelines.errors import UserError
 from pipelines.images.image import Header, Image
-from pipelines.kerr import units
 from pipelines.kerr.compiled import on_all_cores
 from pipelines.kerr.geodesics import Array, follow
 from pipelines.kerr.metric import isco

@@ -1,1 +1,1 @@
-"""Decisions, people, queues, agreement, import and export."""
+"""Decisions, people, queues, import and export."""

@@ -13,6 +13,7 @@ from pipelines.labels.queues import UNLABELLED, Queue, get_queue
 from pipelines.library.catalog import catalog, locate
 from pipelines.project.folder import Project
 
+GONE = "This image is not in the library now."
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{24,32}$")]
 
 

@@ -1,11 +1,12 @@
 """Images as they travel to a screen: 8-bit log intensity, with their peak and a coarse polarization grid."""
 
 import threading
-from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -63,29 +64,11 @@ def _shrink(plane: Pixels, most: int) -> Pixels:
     return plane
 
 
-class FrameCache:
-    """The frames that were asked for last, up to a number of bytes. Threads may share it."""
+def frame_cache(limit: int = 256 << 20) -> Callable[[str, int, str, Look], Frame]:
+    """Renders a catalog row's image, and keeps the last ones up to a number of bytes. Threads may share it."""
 
-    def __init__(self, limit: int = 256 << 20) -> None:
-        self.free = limit
-        self._frames: OrderedDict[tuple[str, str, Look], Frame] = OrderedDict()
-        self._guard = threading.Lock()
+    @cached(LRUCache(limit, getsizeof=lambda frame: frame.levels.nbytes + 3000), lock=threading.Lock())
+    def frame_of(path: str, frame: int, image_id: str, look: Look) -> Frame:
+        return render(load_image(path, frame, image_id, intensity_only=not look.polarization), look)
 
-    def get(self, path: str, frame: int, image_id: str, look: Look) -> Frame:
-        key = image_id, path, look
-        with self._guard:
-            if key in self._frames:
-                self._frames.move_to_end(key)
-                return self._frames[key]
-        made = render(load_image(path, frame, image_id, intensity_only=not look.polarization), look)
-        with self._guard:
-            if key not in self._frames:
-                self._frames[key] = made
-                self.free -= _cost(made)
-            while self.free < 0:
-                self.free += _cost(self._frames.popitem(last=False)[1])
-        return made
-
-
-def _cost(frame: Frame) -> int:
-    return frame.levels.nbytes + 3000  # with the key, the grid and Python's own
+    return frame_of

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from pipelines import units
 from pipelines.images.image import Header, Image
-from pipelines.kerr import units
 from pipelines.practice.flow import Simulation, Snapshot
 from pipelines.practice.lens import lens
 from pipelines.practice.plan import Model

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from pipelines.cnn.recipes import MEMBERS
 from pipelines.cnn.scores import scores, scores_version
 from pipelines.labels import resolution
+from pipelines.library.catalog import catalog, catalog_version
 from pipelines.library.series import MODEL, list_series
 from pipelines.project.folder import Project
 
@@ -32,6 +33,17 @@ class Filters(BaseModel):
     label: str = ""  # or `none`
     flag: str = ""
     path: str = ""  # a part of it
+
+
+def filter_values(project: Project) -> dict[str, dict[str, str]]:
+    """For each parameter, what the catalog holds: short text, and the value of its filter."""
+
+    def listed(name: str) -> dict[str, str]:
+        values = catalog(project)[name].dropna().drop_duplicates().sort_values()
+        return {f"{value:.5g}" if isinstance(value, float) else value: str(value) for value in values}
+
+    names = "simulation", "state", "r_high", "frequency", "electrons"
+    return project.memo("filter values", catalog_version(project), lambda: {name: listed(name) for name in names})
 
 
 def filtered(project: Project, filters: Filters) -> pd.DataFrame:

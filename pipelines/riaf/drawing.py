@@ -9,9 +9,9 @@ from pipelines.errors import UserError
 from pipelines.images.image import Image
 from pipelines.images.resample import resampled
 from pipelines.kerr.riaf import Camera, Riaf, within
-from pipelines.kerr.units import time_scale
 from pipelines.riaf.space import FIELD, FLUXES, PIXELS, Depth
 from pipelines.riaf.surrogate import surrogate
+from pipelines.units import time_scale
 
 
 def draw(depth: Depth, flow: Riaf, camera: Camera, *, flux: float | None = None) -> Image:

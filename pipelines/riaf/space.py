@@ -5,6 +5,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.vlbi.observation import SGRA_THETA_G
+
 Floats = NDArray[np.float64]
 Depth = Literal["thick", "thin"]
 
@@ -18,7 +20,7 @@ RANGES = {
 LOW, HIGH = np.array(list(RANGES.values())).T
 FLUXES: dict[Depth, float] = {"thick": 2.4, "thin": 0.1}  # Jy
 PIXELS, FIELD = 128, 60.0  # a side, and its length in M
-THETA_G = 5.225  # μas
+THETA_G = SGRA_THETA_G
 PIXEL = FIELD * THETA_G / PIXELS  # μas
 
 TAIL_KNEE = 2e-4  # The non-thermal share at which it starts to matter.

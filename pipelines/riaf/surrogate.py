@@ -9,9 +9,9 @@ import xxhash
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
+from pipelines import units
 from pipelines.errors import UserError
 from pipelines.images.image import Header, Image
-from pipelines.kerr import units
 from pipelines.riaf.basis import Singles, coefficients, weighted
 from pipelines.riaf.space import FLUXES, HIGH, LOW, PIXEL, RANGES, THETA_G, Floats, features
 

@@ -16,7 +16,7 @@ from pipelines.labels.resolution import answers, view_labels
 from pipelines.library.catalog import catalog
 from pipelines.library.relations import BAND, reference_of
 from pipelines.project.folder import Project
-from pipelines.tables.reading import MISSING, bad_cell, find_column, numbers, read_table, require_column, truth
+from pipelines.tables.reading import MISSING, classes, find_column, numbers, read_table, require_column
 
 MODEL = ["spin", "r_high"]  # They group the z-scores, and enter unscaled.
 COMPACT = ["fwhm", "spin", "m_net", "flux", "alpha", "r_high", "v_net"]
@@ -106,11 +106,8 @@ def read_features(path: Path) -> tuple[Features, list[str]]:
     """A table with `fee`, and perhaps `snapshot`, `spin` and `r_high`. Its other numeric columns are features."""
     table = read_table(path, names=["fee", "snapshot", *MODEL])
     target, snapshot = require_column(table, "fee", "is_fee", "label"), find_column(table, "snapshot")
-    blank = table[target].str.lower().isin((*MISSING, "unsure", "bad-image"))
-    table, notes = table[~blank], [f"{blank.sum():,} row(s) have no label, and are left out."] * bool(blank.any())
-    fee = table[target].map({cell: truth(cell) for cell in table[target].unique()}).astype(float)
-    if fee.isna().any():
-        raise bad_cell(table, target, fee.isna().idxmax(), "is not 0 or 1. Turn probabilities into labels first")
+    blank = len(table) - len(fee := classes(table, target))
+    table, notes = table.loc[fee.index], [f"{blank:,} row(s) have no label, and are left out."] * bool(blank)
     if len(table.columns) > MOST_FEATURES:
         raise UserError(f"{path}: It has {len(table.columns)} columns, and the most is {MOST_FEATURES}. Drop some.")
     names, values = {find_column(table, name): name for name in MODEL}, {}

@@ -1,5 +1,7 @@
 """A table for a paper. Every cell is text, whatever it holds."""
 
+import re
+
 import pandas as pd
 
 SPECIAL = {char: "\\" + char for char in "&%$#_{}"} | {
@@ -15,8 +17,26 @@ SPECIAL = {char: "\\" + char for char in "&%$#_{}"} | {
     "\r": " ",
 }
 MATHEMATICS = {"±": "pm", "α": "alpha", "β": "beta", "Δ": "Delta", "φ": "phi", "μ": "mu", "ν": "nu", "σ": "sigma"}
-MATHEMATICS |= {"τ": "tau", "θ": "theta", "κ": "kappa", "Ω": "Omega", "Ṁ": "dot{M}", "†": "dagger", "∠": "angle"}
+MATHEMATICS |= {
+    "τ": "tau",
+    "θ": "theta",
+    "χ": "chi",
+    "κ": "kappa",
+    "Ω": "Omega",
+    "Ṁ": "dot{M}",
+    "†": "dagger",
+    "∠": "angle",
+}
+# Only our own symbols have subscripts, here and on screen.
+SUBSCRIPT = re.compile(
+    r"(?<![^\s(|∠])([RtFmvnzxyMβτθΩ]|FWHM)_(high|low|net|avg|nth|minor|east|north|QU|[gνIFa0-5])(?!\w)"
+)
 ESCAPES = str.maketrans(SPECIAL | {char: f"$\\{name}$" for char, name in MATHEMATICS.items()})
+
+
+def _typeset(text: str) -> str:
+    parts = [part.translate(ESCAPES) for part in SUBSCRIPT.split(text)]
+    return "".join(rf"\textsubscript{{{part}}}" if place % 3 == 2 else part for place, part in enumerate(parts))
 
 
 def to_latex(table: pd.DataFrame) -> str:
@@ -24,7 +44,7 @@ def to_latex(table: pd.DataFrame) -> str:
 
     def line(cells: object) -> str:
         texts = ("" if pd.isna(cell) else f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)  # type: ignore[attr-defined]
-        return " & ".join(text.translate(ESCAPES) for text in texts) + r" \\"
+        return " & ".join(map(_typeset, texts)) + r" \\"
 
     columns = "".join("r" if kind.kind in "fiu" else "l" for kind in table.dtypes)
     body = map(line, table.itertuples(index=False))

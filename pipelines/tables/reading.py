@@ -9,10 +9,12 @@ Cells come as text, so that nothing is converted by guesswork, and rows are inde
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipelines.errors import UserError
@@ -71,6 +73,8 @@ def describe_columns(table: pd.DataFrame) -> str:
 
 def numbers(table: pd.DataFrame, column: Hashable) -> NDArray[np.float64]:
     """A column as numbers, with NaN for empty cells. Decimal commas are read where they cannot group thousands."""
+    with suppress(pa.ArrowInvalid):  # Most columns need no tidying.
+        return pa.array(table[column]).cast(pa.float64()).to_numpy(zero_copy_only=False).copy()
     text = table[column].str.replace("−", "-").str.replace(r"(?<=\d)[ \xa0\u202f'’](?=\d{3})", "", regex=True)
     text = text.mask(text.str.lower().isin(MISSING), "nan").str.replace(r"(?<=[\d.])[dD](?=[+-]?\d)", "e", regex=True)
     if text.str.contains(",", regex=False).any():
@@ -88,6 +92,15 @@ def truth(cell: str) -> bool | None:
     if re.fullmatch(r"\+?[01]([.,]0*)?(e[+-]?0+)?", word):
         return word.lstrip("+")[0] == "1"
     return True if word in YES else False if word in NO else None
+
+
+def classes(table: pd.DataFrame, column: str) -> pd.Series:
+    """1 for FEE and 0 for non-FEE, without the rows that are empty or undecided."""
+    text = table[column][~table[column].str.lower().isin((*MISSING, "unsure", "bad-image"))]
+    fee = text.map({cell: truth(cell) for cell in text.unique()}).astype(float)
+    if fee.isna().any():
+        raise bad_cell(table, column, fee.isna().idxmax(), "is not 0 or 1. Turn probabilities into labels first")
+    return fee
 
 
 def where(table: pd.DataFrame, line: Hashable | None = None) -> str:

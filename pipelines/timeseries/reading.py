@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.errors import UserError
-from pipelines.tables.reading import MISSING, bad_cell, numbers, read_table, require_column, truth
+from pipelines.tables.reading import bad_cell, classes, numbers, read_table, require_column
 from pipelines.timeseries.cadence import Floats
 
 TIME, FEE = ("time", "t", "time_tg"), ("fee", "is_fee", "label")
@@ -16,13 +16,10 @@ def read_series(path: str | Path) -> tuple[Floats, Floats]:
     """Times in t_g, and labels as 0 or 1, without the rows whose label is empty or unsure."""
     table = read_table(path, names=TIME + FEE)
     time_column, fee_column = require_column(table, *TIME), require_column(table, *FEE)
-    table = table[~table[fee_column].str.lower().isin((*MISSING, "unsure", "bad-image"))]
+    table = table.loc[(fee := classes(table, fee_column)).index]
     if table.empty:
         raise UserError(f"{path}: It has no labelled rows. Put 0 or 1 in column {fee_column!r}.")
-    time, text = numbers(table, time_column), table[fee_column]
-    fee = text.map({cell: truth(cell) for cell in text.unique()}).astype(float)
-    if fee.isna().any():
-        raise bad_cell(table, fee_column, fee.isna().idxmax(), "is not 0 or 1. Turn probabilities into labels first")
+    time = numbers(table, time_column)
     if (bad := ~np.isfinite(time)).any():
         raise bad_cell(table, time_column, table.index[bad][0], "is not a time. Fill it in, or remove the row")
     pairs = pd.DataFrame({"time": time, "fee": fee}).drop_duplicates()

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from pipelines.units import MICROARCSECOND
 from pipelines.vlbi.observation import Floats
 
-CYCLES = np.pi / 180 / 3600 * 1e3  # in a phase of 1 Gλ times 1 μas
+CYCLES = 1e9 * MICROARCSECOND  # in a phase of 1 Gλ times 1 μas
 CHUNK = 4096  # visibilities at a time
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from pipelines.errors import UserError
+from pipelines.units import LIGHT, MICROARCSECOND
 from pipelines.vlbi.fourier import CYCLES, fringes, offsets, turned
 from pipelines.vlbi.observation import Floats
 
@@ -13,14 +14,13 @@ KILOPARSEC = 3.0857e21  # cm
 TO_SCREEN, TO_SOURCE = 2.82 * KILOPARSEC, 5.53 * KILOPARSEC  # from us, and from the screen
 MAJOR_AXIS = np.radians(8.1)  # north of east
 AXES = ((4.650020, 10.476371), (1.206722, 3.502525))  # A and B of the major and the minor axis
-MICROARCSECOND = CYCLES * 1e-9  # radians
 PIXEL = 2.0  # μas at 230 GHz; the screen has no structure below 12
 LARGEST = 2048  # pixels across a screen
 
 
 def kernel(u: Floats, v: Floats, frequency: float) -> Floats:
     """Diffractive scattering: the factor on the visibility at (u, v) in Gλ and `frequency` in GHz."""
-    wavelength = 29.9792458 / frequency
+    wavelength = LIGHT / 1e9 / frequency
     baseline = np.hypot(u, v) * 1e9 * wavelength / (1 + TO_SCREEN / TO_SOURCE) / INNER_SCALE
 
     def structure(a: float, b: float) -> Floats:
@@ -42,7 +42,7 @@ class Screen:
     """One random refractive screen, laid out in the frame of images `field` μas wide that stand at `position_angle`."""
 
     def __init__(self, field: float, *, frequency: float, position_angle: float, rng: np.random.Generator) -> None:
-        wavelength = 29.9792458 / frequency
+        wavelength = LIGHT / 1e9 / frequency
         self.pixel = PIXEL * min(1, 230 / frequency)
         blur = 1380 * wavelength**2  # FWHM of the major axis, μas
         count = fft.next_fast_len(int((field + 4 * blur) / self.pixel) + 1)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipelines.units import LIGHT
 from pipelines.vlbi.observation import Observation
 
 
@@ -30,7 +31,6 @@ ALIASES = {"ALMA": "AA", "APEX": "AP", "SMT": "AZ", "JCMT": "JC", "LMT": "LM", "
 OTHER = Station((0, 0, 0), np.nan, 0.1, 0.05, 0.075)
 
 APRIL_7 = 57850  # MJD
-LIGHT = 299_792_458.0  # m/s
 LOWEST = 15.0  # degrees of elevation
 EFFICIENCY = 0.88  # of two-bit sampling
 
@@ -58,7 +58,7 @@ def coverage() -> Observation:
     seen = {name: project(place, hours, **sky) for name, place in places.items()}  # type: ignore[arg-type]
     up = {name: seen[name][2] > np.linalg.norm(place) * np.sin(np.radians(LOWEST)) for name, place in places.items()}
     pairs = list(combinations(STATIONS, 2))
-    u, v, _ = np.concatenate([seen[a] - seen[b] for a, b in pairs], axis=1) * frequency / LIGHT
+    u, v, _ = np.concatenate([seen[a] - seen[b] for a, b in pairs], axis=1) * frequency / (LIGHT / 100)
     sefd = np.repeat([np.sqrt(STATIONS[a].sefd * STATIONS[b].sefd) for a, b in pairs], len(hours))
     first, second = np.repeat(pairs, len(hours), axis=0).T
     night = Observation(

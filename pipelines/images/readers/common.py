@@ -13,7 +13,6 @@ from pipelines.images.image import Image, Pixels
 
 MAX_SIDE = 8192
 MAX_FRAMES = 1_000_000
-MICROARCSECONDS = 180 / math.pi * 3600e6  # in a radian
 CUT_SHORT = "It is truncated, or still being written. Copy it again, or try again once it is complete."
 NO_EMISSION = "It has no emission: no pixel is above zero. Ray-trace it again, or wait until it is written."
 

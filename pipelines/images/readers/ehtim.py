@@ -14,7 +14,6 @@ from pipelines.images.image import Header, Image
 from pipelines.images.readers import hdf5
 from pipelines.images.readers.common import (
     CUT_SHORT,
-    MICROARCSECONDS,
     Frames,
     UnreadableImage,
     check_size,
@@ -25,6 +24,7 @@ from pipelines.images.readers.common import (
     positive,
     single,
 )
+from pipelines.units import MICROARCSECONDS
 
 FIELD = rb"(?m)^#\s*FOV%b:\s*(\d+)\s*pix"
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pipelines.images.image import Header
-from pipelines.images.readers.common import MICROARCSECONDS, UnreadableImage, finite, gigahertz, positive
+from pipelines.images.readers.common import UnreadableImage, finite, gigahertz, positive
+from pipelines.units import MICROARCSECONDS
 
 Keywords = Callable[[str], Any]
 

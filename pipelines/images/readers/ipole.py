@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from pipelines.images.image import Header, Image, Pixels
 from pipelines.images.readers import hdf5
 from pipelines.images.readers.common import (
-    MICROARCSECONDS,
     Frames,
     UnreadableImage,
     check_size,
@@ -21,8 +20,7 @@ from pipelines.images.readers.common import (
     positive,
     single,
 )
-
-LIGHT = 2.99792458e10  # cm/s
+from pipelines.units import LIGHT, MICROARCSECONDS
 
 
 def frames(file: FileID, intensity_only: bool) -> Frames | None:

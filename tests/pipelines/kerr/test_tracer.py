@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from scipy import integrate, special
 
+from pipelines import units
 from pipelines.images.readers import read_image
-from pipelines.kerr import units
 from pipelines.kerr.geodesics import azimuths, follow
 from pipelines.kerr.metric import horizon, isco, metric
 from pipelines.kerr.riaf import Camera, Riaf

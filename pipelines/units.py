@@ -11,6 +11,7 @@ JANSKY = 1e-23
 PARSEC = 3.08567758e18
 SUN = 1.47662504e5  # GM / c², cm
 MICROARCSECOND = math.radians(1 / 3.6e9)
+MICROARCSECONDS = 180 / math.pi * 3600e6  # in a radian
 
 
 def angular_scale(mass: float, distance: float) -> float:
