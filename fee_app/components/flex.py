@@ -51,8 +51,8 @@ class Flex(Reactive):
             if old not in self.objects:
                 old._cleanup(root)
         elements = [found for found in map(model_of, self.objects) if found is not None]
-        shown = self.visible and bool(elements)
-        model.update(elements=elements, visible=shown, css_classes=self.css_classes, styles=self.styles)
+        classes = self.css_classes if self.visible and elements else ["absent"]
+        model.update(elements=elements, css_classes=classes, styles=self.styles)
 
     def _cleanup(self, root: Any = None) -> None:
         super()._cleanup(root)

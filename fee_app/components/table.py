@@ -51,7 +51,7 @@ def _texts(column: pd.Series) -> list[str]:
         largest, usual = (sizes.max(), sizes.median()) if len(sizes) else (1, 1)
         digits = 2 - math.floor(math.log10(max(0.999 * largest, 1e-300) if largest < 10 * usual else 3 * usual))
         form = (
-            f"{{:,.{max(digits, 0)}f}}"
+            f"{{:z,.{max(digits, 0)}f}}"
             if largest < 100 * usual and digits < 7
             else "{:,.5g}"
             if largest > 999

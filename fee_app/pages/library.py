@@ -47,12 +47,14 @@ def build(visit: Visit) -> Any:
     x, y = visit.keep("x", select("x", AXES, 90, value="fwhm")), visit.keep("y", select("y", AXES, 90, value="m_net"))
 
     def rows() -> pd.DataFrame:
-        found = filtered(project, Filters(**{name: widget.value for name, widget in widgets.items()}))
-        if found.empty:
+        return filtered(project, Filters(**{name: widget.value for name, widget in widgets.items()}))
+
+    def images() -> list[Any]:
+        if (found := rows()).empty:
             raise UserError(
                 "No image fits these filters." if len(catalog(project)) else "There are no images yet. Add a folder."
             )
-        return found
+        return [box(*gallery(visit, found, "Images", size=15, mixed=not menus["simulation"].value))]
 
     def version() -> object:
         return scores_version(project), resolution.version(project)
@@ -73,28 +75,21 @@ def build(visit: Visit) -> Any:
         box(toolbar(*filters, x, y, add)),
         forms,
         row(
-            view(
-                visit,
-                lambda: [box(*gallery(visit, rows(), "Images", size=15, mixed=not menus["simulation"].value))],
-                *filters,
-                version=version,
-            ),
-            view(visit, lambda: [_scatter(visit, rows(), x.value, y.value)], *filters, x, y, version=version),
+            view(visit, images, *filters, version=version),
+            view(visit, lambda: _scatter(visit, rows(), x.value, y.value), *filters, x, y, version=version),
         ),
-        view(
-            visit,
-            lambda: _tables(visit, Filters(**{n: w.value for n, w in widgets.items()})),
-            *filters,
-            version=version,
-        ),
+        view(visit, lambda: _tables(visit, rows()), *filters, version=version),
     )
 
 
-def _scatter(visit: Visit, rows: pd.DataFrame, x: str, y: str) -> Any:
+def _scatter(visit: Visit, rows: pd.DataFrame, x: str, y: str) -> list[Any]:
+    if rows.empty:
+        return []
     rows = rows.dropna(subset=[x, y])
     if rows.empty:
         raise UserError(f"None of these images has both {symbol(x)} and {symbol(y)}. Choose other axes.")
     made = scatter(rows, x, y)
+    made.stylesheets = [":host { min-height: 32vw; }"]  # As tall as the gallery beside it.
 
     def pick(event: Any) -> None:
         shape, title = event.geometry, f"A selection of {symbol(y)} against {symbol(x)}"
@@ -115,12 +110,11 @@ def _scatter(visit: Visit, rows: pd.DataFrame, x: str, y: str) -> Any:
     if cloud := made.select_one({"name": "cloud"}):
         made.on_event(RangesUpdate, zoom)
     caption = f"{len(rows):,} images, {rows['synthetic'].sum():,} synthetic. Click or drag a box to see images."
-    return figure_card(visit, f"{symbol(y)} against {symbol(x)}", made, caption)
+    return [figure_card(visit, f"{symbol(y)} against {symbol(x)}", made, caption)]
 
 
-def _tables(visit: Visit, filters: Filters) -> list[Any]:
-    rows, failed = filtered(visit.project, filters), problems(visit.project)
-    models = model_table(visit.project, rows)
+def _tables(visit: Visit, rows: pd.DataFrame) -> list[Any]:
+    models, failed = model_table(visit.project, rows), problems(visit.project)
 
     def open_model(place: int, _: int) -> None:
         name = models["series"].iloc[place]

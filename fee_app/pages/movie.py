@@ -6,9 +6,9 @@ import pandas as pd
 
 from fee_app.components.player import Player
 from fee_app.pages import movie_statistics
-from fee_app.pages.controls import select
+from fee_app.pages.controls import button, select
 from fee_app.pages.movie_timeline import Timeline, Verdict, judge, verdict_version
-from fee_app.pages.parts import box, column, empty, fixed, note, row, toolbar, view
+from fee_app.pages.parts import box, column, fixed, note, row, toolbar, view
 from fee_app.pages.visit import Visit
 from fee_app.plots.style import symbol
 from pipelines.cnn.scores import scores_version
@@ -84,7 +84,8 @@ class MoviePage:
 
     def _fail(self, message: str) -> None:
         self.player, self.timeline, self.left.objects, self.below.objects = None, None, [], []
-        self.right.objects = [empty(self.visit, message, ("Add a folder", "library"))]
+        add = button("Add a folder", lambda: self.visit.go({"page": "library"}), primary=True)
+        self.right.objects = [column(note(message, "empty"), add, kind="centred")]
 
     def _verdict(self) -> Verdict:
         return judge(self.project, self._name(), self.bands.value, self.rule.value())

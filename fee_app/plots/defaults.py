@@ -37,8 +37,6 @@ def remember_defaults() -> None:
         return value
 
     base: Any = HasProps
-    base.themed_values, base._overridden_defaults = (
-        themed_values,
-        classmethod(cache(base._overridden_defaults.__func__)),
-    )
+    overridden: Any = cache(base._overridden_defaults.__func__)
+    base.themed_values, base._overridden_defaults = themed_values, classmethod(overridden)
     PropertyDescriptor._get_default, PropertyDescriptor.has_unstable_default = get_default, has_unstable_default

@@ -70,7 +70,7 @@ def timeline(
     for left, right in [*ROWS, *(([name], []) for name in extra), ([], [])]:
         title = "Polarization" if len(left) > 1 else axis_title(left[0]) if left else "P(FEE)"
         made = chart(y=title, height=height, tools="", x_range=span, tags=["timeline"])
-        made.update(min_border_left=62, min_border_right=58, min_border_top=3, min_border_bottom=3)
+        made.update(min_border_left=68, min_border_right=68, min_border_top=3, min_border_bottom=3)
         made.xaxis.visible, made.yaxis.ticker.desired_num_ticks = False, 3
         made.vstrip(
             "start",

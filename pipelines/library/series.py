@@ -36,6 +36,8 @@ def list_series(table: pd.DataFrame) -> pd.DataFrame:
 def series_rows(table: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
     """The catalog rows of a series, by default the longest: one a snapshot, in time order."""
     if name is None:
+        if table.empty:
+            raise UserError("There are no images yet, so there is no series. Add a folder.")
         if table["series"].isna().all():
             raise UserError("No image has a time, so there is no series. Add a pattern with {time} or {step}.")
         name = list_series(table).index[0]
