@@ -1,6 +1,7 @@
 """One way to spread work: over this machine's cores, or over a Dask cluster."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
@@ -51,6 +52,8 @@ def spread(
 @contextmanager
 def _executor(scheduler: str | None) -> Iterator[tuple[Executor, int]]:
     if scheduler is None:
+        # loky takes a worker that has loaded a library or a model for one that leaks. It loses no task by it.
+        warnings.filterwarnings("ignore", "A worker was restarted while some jobs", UserWarning)
         yield loky.get_reusable_executor(cores(), env=ONE_THREAD), cores()
         return
     from distributed import Client
