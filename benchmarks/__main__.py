@@ -13,6 +13,7 @@ NAMES = [
     "signatures",
     "tracer",
     "fitting",
+    "convergence",
     "calibration",
     "library",
     "queues",

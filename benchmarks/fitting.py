@@ -1,4 +1,4 @@
-"""One likelihood against ehtim's sampling alone, and a quick fit. `--converged` adds full fits, which take long."""
+"""One likelihood against ehtim's sampling alone, and a quick fit."""
 
 import sys
 import tempfile
@@ -12,7 +12,6 @@ from benchmarks.report import SHARED, fee, table, timed
 from pipelines.fitting.data import prepare
 from pipelines.fitting.likelihood import Likelihood
 from pipelines.fitting.options import FitOptions
-from pipelines.fitting.posterior import read_posterior, verdict
 from pipelines.riaf.surrogate import surrogate
 from pipelines.vlbi.mock import MockOptions, observe
 from pipelines.vlbi.uvfits import write_uvfits
@@ -45,24 +44,21 @@ def _has_nfft(image):
     return True
 
 
+def observations(folder):
+    """The EHT's four files of April 6 and 7, or where they are absent, mocks."""
+    if files := sorted(SHARED.glob("eht2017/*norm*.uvfits")):
+        return files
+    image, files = surrogate("thick").image(POINT, flux=2.4), [f"{folder}/{seed}.uvfits" for seed in range(4)]
+    for seed, path in enumerate(files):
+        write_uvfits(observe(image, MockOptions(seed=seed, scatter=True)), path)
+    return files
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        files = sorted(SHARED.glob("eht2017/*norm*.uvfits"))
-        if not files:
-            files = [f"{folder}/{seed}.uvfits" for seed in range(4)]
-            for seed, path in enumerate(files):
-                write_uvfits(
-                    observe(surrogate("thick").image(POINT, flux=2.4), MockOptions(seed=seed, scatter=True)), path
-                )
+        files = observations(folder)
         table(
             ["Visibilities", "ehtim's `sample_uv`, ms", "A likelihood, ms", "Speed-up"], map(row, (files[-1:], files))
         )
         seconds = fee("fit", files[-1], "--quick", "-o", f"{folder}/quick.nc")
         print(f"`fee fit --quick`, both surrogates: {seconds:.0f} s\n")
-        for some in (files[-1:], files) if "--converged" in sys.argv else ():
-            for name in ("thick", "thin"):
-                seconds = fee("fit", *some, "--surrogate", name, "-o", path := f"{folder}/{name}{len(some)}.nc")
-                print(
-                    f"{len(some)} file(s), {seconds / 60:.1f} min. {' '.join(verdict(read_posterior(path)))}\n",
-                    flush=True,
-                )

@@ -53,7 +53,7 @@ def scatter(rows: pd.DataFrame, x: str, y: str) -> Any:
             xy = points[chosen].to_numpy(np.float32).T.copy()
             made.scatter(
                 *xy,
-                size=4,
+                size=4 if len(rows) > 1000 else 7,
                 fill_color=colour,
                 line_color=None,
                 fill_alpha=0.65,

@@ -15,7 +15,7 @@ def watch(folder: Path) -> tuple[str, list[tuple[Floats, Floats, pd.DataFrame]]]
     """The surrogate sampled last, and for each of its runs: β, the summed rejection rates up to it, and the draws."""
     paths = sorted(folder.glob("[!.]*.safetensors"), key=lambda path: path.stat().st_mtime)
     if not paths:
-        raise UserError("Cooling a population from the prior. The ladders and chains of a full fit appear after that.")
+        raise UserError("The ladders and chains of a full fit appear once it has cooled.")
     name = paths[-1].stem.rpartition("-")[0]
     names, low, high, logarithmic = zip(*json.loads((folder / "fit.json").read_text())["axes"], strict=True)
     runs = []
