@@ -22,7 +22,8 @@ READY = {
     "Label": (f".labeller {FRAME}[data-item]", ""),
 }
 # Playwright's own search through shadow roots takes a third of the browser's time, so the page times itself.
-UNTIL = f"""(control, [value, selector, text]) => new Promise((resolve) => {{ {PAINTED}
+UNTIL = f"""(control, [value, selector, text]) => new Promise((resolve, reject) => {{ {PAINTED}
+    setTimeout(() => reject(new Error(`${{selector}} ${{text}}: ${{times}}`)), 30000)
     const began = performance.now(), views = () => [...Bokeh.index.all_views()], times = []
     const has = (selector, text) => views().some((view) =>
         [...(view.shadow_el?.querySelectorAll(selector) ?? [])].some((found) => found.textContent.includes(text)))
@@ -51,6 +52,15 @@ def page_times(page, titles=tuple(READY), repeats=3):
     return list(zip(titles, times[0, :, 0].tolist(), *np.median(times[1:], axis=0).T.tolist(), strict=True))
 
 
+def seconds_to_start(browser, project):
+    with browser.new_page() as page:
+        began = time.perf_counter()
+        with Server(project.root, stderr=subprocess.DEVNULL) as server:
+            page.goto(server.link)
+            shown(page)
+            return f"{time.perf_counter() - began:.1f}"
+
+
 if __name__ == "__main__":
     project = fresh("startup", library("small"), labelled=True)
     project.train(recipe="quick")
@@ -65,10 +75,9 @@ if __name__ == "__main__":
     ]
     rows.append(("`fee report`", fee("report", project.root, "-o", project.root / "report")))
     with chromium() as browser:
-        page, began = browser.new_page(viewport={"width": 1366, "height": 768}), time.perf_counter()
+        starts = [seconds_to_start(browser, project) for _ in range(5)]
+        table(["", "Seconds"], [("`fee serve` to the first image, five times", ", ".join(starts)), *rows])
         with Server(project.root, stderr=subprocess.DEVNULL) as server:
-            page.goto(server.link)
-            shown(page)
-            table(["", "Seconds"], [("`fee serve` to the first image", time.perf_counter() - began), *rows])
+            (page := browser.new_page(viewport={"width": 1366, "height": 768})).goto(server.link)
             time.sleep(3)
             table(["Page", "First time, s", "Again, s", "With all its plots, s"], page_times(page))

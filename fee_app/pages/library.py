@@ -44,7 +44,8 @@ def build(visit: Visit) -> Any:
     widgets = {
         name: visit.keep(name, widget) for name, widget in (menus | {"path": text("Path holds", width=110)}).items()
     }
-    x, y = visit.keep("x", select("x", AXES, 90, value="fwhm")), visit.keep("y", select("y", AXES, 90, value="m_net"))
+    usual = "m_net" if catalog(project)["m_net"].notna().any() or catalog(project).empty else "flux"
+    x, y = visit.keep("x", select("x", AXES, 90, value="fwhm")), visit.keep("y", select("y", AXES, 90, value=usual))
 
     def rows() -> pd.DataFrame:
         return filtered(project, Filters(**{name: widget.value for name, widget in widgets.items()}))

@@ -89,6 +89,8 @@ def _rotation(visit: Visit, rows: pd.DataFrame, rule: EventRule, basis: str) -> 
         own, every = rotation_of(rows, rule), rotation_table(visit.project, rule=rule)
     except UserError as error:
         return [empty(visit, str(error))]
+    if every[["omega", "spin"]].dropna().empty and own["omega"].isna().all():
+        return [empty(visit, own.attrs["message"])]
     made = when_picked(
         rotation_figure(every), lambda picked: visit.go({"page": "movie", "series": picked["series"].iloc[0]})
     )

@@ -13,7 +13,7 @@ from fee_app.pages.controls import button
 from fee_app.pages.images import label_rows, show_images
 from fee_app.pages.parts import FIGURES, column, heading, note, toolbar
 from fee_app.pages.visit import Visit
-from fee_app.plots.movie import ROWS, band_data, timeline, verdicts, why_missing
+from fee_app.plots.movie import band_data, timeline, verdicts, why_missing
 from fee_app.plots.style import SKY
 from pipelines.cnn.scores import scores_version
 from pipelines.labels import resolution
@@ -63,10 +63,8 @@ class Timeline:
             self._wire(made)
         beside = None if second is None else pd.Series(second.index, second["snapshot"]).reindex(rows["snapshot"])
         self.beside = [] if beside is None else beside.fillna("").tolist()
-        names = [name for left, right in [*ROWS, ([extra], [])] for name in (*left, *right) if name]
-        reasons = [why_missing(rows, name) for name in names if rows[name].isna().all()]
         self.actions, self.words = toolbar(self._exports(HINT)), column(*self._words(), kind="tight")
-        missing = note(" ".join(dict.fromkeys([*reasons, rows["flux_note"].iloc[0]])).strip())
+        missing = note(why_missing(rows, [extra] if extra else []))
         self.pane = column(*self.figures, self.actions, missing, self.words, kind="tight")
 
     def attach(self) -> Any:

@@ -20,11 +20,14 @@ COLOURS = SKY, PINK, GREEN
 PLAIN = {"m_net": "net", "m_avg": "avg", "beta2_amp": "|β₂|"}  # Legends have no subscripts.
 
 
-def why_missing(rows: pd.DataFrame, name: str) -> str:
-    if name in ("phi", "mdot"):
-        return rows["flux_note"].iloc[0] or "The mean accretion rate is not positive."
+def why_missing(rows: pd.DataFrame, extra: Sequence[str]) -> str:
+    """What the rows of a `timeline` lack, or rest on weakly."""
+    names = [name for sides in [*ROWS, (extra, [])] for side in sides for name in side if rows[name].isna().all()]
     reasons = {"alpha": "α needs a second frequency.", "fwhm": "FWHM needs the pixel size, which these files lack."}
-    return reasons.get(name, f"These files do not give {symbol(name)}.")
+    reasons |= dict.fromkeys(("phi", "mdot"), rows["flux_note"].iloc[0] or "The mean accretion rate is not positive.")
+    others = ", ".join(symbol(name) for name in names if name not in reasons)
+    lines = [*map(reasons.get, names), rows["flux_note"].iloc[0], others and f"These files do not give {others}."]
+    return " ".join(filter(None, dict.fromkeys(lines)))
 
 
 def with_holes(rows: pd.DataFrame, names: Sequence[str]) -> dict[str, np.ndarray]:
@@ -117,6 +120,8 @@ def _quantities(made: Any, series: list[tuple[pd.DataFrame, float]], left: list[
             if (lone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
                 drawn.append(made.scatter(data["clock"][lone], data[name][lone], size=4, **look))
             made.extra_y_ranges.get(side, made.y_range).renderers += drawn
+    if not made.y_range.renderers:
+        made.y_range, made.yaxis[0].ticker = Range1d(0, 1), []
     if made.legend:
         made.legend.update(orientation="horizontal", location="top_left", padding=1, margin=2)
 

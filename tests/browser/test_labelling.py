@@ -179,6 +179,9 @@ def test_only_the_owner_starts_jobs_and_a_revoked_link_ends(trained, serve, visi
     assert page.request.post(f"{server.root}api/jobs", data={}, headers={"X-Fee-Token": token}).status == 403
     go(page, "Train")
     expect(page.get_by_role("button", name="Train", exact=True)).to_be_disabled()
+    go(page, "Calibration")
+    expect(card(page, "Shipped campaign at")).to_be_visible()
+    expect(page.get_by_text("Run a campaign")).to_be_hidden()
     revoke(trained, "colleague")
     expect(page.get_by_text("This link has been revoked")).to_be_visible()
     assert page.reload().status == 403
