@@ -6,11 +6,12 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logsumexp
 
-from pipelines.fitting.climbing import Peaks, climb
+from pipelines.fitting.climbing import Peaks, climb, gathered
 from pipelines.fitting.shapes import Shape, Target, shape_of, try_moves
 from pipelines.riaf.space import Floats
 
 KEPT = 0.35  # the effective share of the population that survives each cooling
+SETTING_OUT = {1: 1, 4: 0.5, 7: 0.5}  # climbers, by stage: early ones reach far corners, later ones the ends of valleys
 
 
 class Stage(NamedTuple):
@@ -24,11 +25,11 @@ def anneal(
 ) -> tuple[list[Stage], float]:
     """Sequential Monte Carlo (Del Moral, Doucet and Jasra 2006). Gives the population at each β, and ln Z.
 
-    Climbers set out from the first cooled population. From then on, some jumps aim at the peaks that they reach.
+    Climbers set out from a few of the populations. From then on, some jumps aim at the peaks that they have reached.
     """
     points = rng.random((3 * size, len(target.periodic)))
     stages, evidence, scale = [Stage(0.0, points, target(points))], 0.0, 0.5
-    peaks: Peaks | None = None
+    peaks: list[Peaks] = []
     while (last := stages[-1]).beta < 1:
         rise = _cooling(last.values, 1 - last.beta, KEPT * size)
         total = float(logsumexp(rise * last.values))
@@ -42,8 +43,9 @@ def anneal(
             if move % 2:
                 scale *= np.exp(2 * (_walk(target, stage, shape, scale, rng) - 0.25))
             else:
-                _jump(target, stage, shape.joined([peaks.shape(stage.beta)]) if peaks else shape, rng)
-        peaks = peaks or climb(target, rng.choice(stage.points, climbers, replace=False))
+                _jump(target, stage, shape.joined([gathered(peaks).shape(stage.beta)]) if peaks else shape, rng)
+        if share := SETTING_OUT.get(len(stages)):
+            peaks.append(climb(target, rng.choice(stage.points, int(share * climbers), replace=False)))
         stages.append(stage)
     return stages, evidence
 

@@ -12,7 +12,7 @@ from pipelines.riaf.space import Floats
 
 HEATS = (1, 8), (1 / 2, 8), (1 / 6, 24)  # the share of the climbers that go on, the highest, and for how many steps
 DAMPINGS = np.array([0.15, 2.0])  # tried at each step, in units of the last that served
-EDGE = 1e-6
+EDGE, MOST_PEAKS = 1e-6, 24
 PARTY = 16  # climbers whose residuals are in memory together
 
 
@@ -45,8 +45,19 @@ def climb(target: Target, starts: Floats) -> Peaks:
             for _ in range(steps):
                 some = _step(target, some)
             parties.append(some)
-        found = Peaks(*map(np.concatenate, zip(*parties, strict=True)))
+        found = _together(parties)
     return found
+
+
+def gathered(parties: list[Peaks]) -> Peaks:
+    """The highest distinct peaks of several climbs."""
+    found = _together(parties)
+    kept = _ranked(found)[:MOST_PEAKS]
+    return Peaks(*(part[kept] for part in found))
+
+
+def _together(parties: list[Peaks]) -> Peaks:
+    return Peaks(*map(np.concatenate, zip(*parties, strict=True)))
 
 
 def _ranked(climbers: Peaks) -> NDArray[np.intp]:

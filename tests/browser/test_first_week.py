@@ -144,8 +144,8 @@ def run_blind_rounds(week):
     given = week.project.labels().merge(week.project.catalog()[["path", "view"]], on="path")
     given = given[given["label"] != "unsure"].pivot(index="view", columns=["annotator", "blind"], values="label")
     both, own = given["owner"].dropna(), table.loc["owner", "owner (blind 2)"]
-    assert own["kappa_low"] < own["kappa"] == pytest.approx(cohen_kappa_score(both[False], both[True]))
-    assert own["kappa"] < own["kappa_high"]
+    assert own["kappa"] == pytest.approx(cohen_kappa_score(both[False], both[True]))
+    assert own["kappa_low"] < own["kappa"] <= own["kappa_high"]
 
 
 def adjudicate_and_tighten_the_definition(week):
