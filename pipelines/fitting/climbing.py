@@ -13,6 +13,7 @@ from pipelines.riaf.space import Floats
 HEATS = (1, 8), (1 / 2, 8), (1 / 6, 24)  # the share of the climbers that go on, the highest, and for how many steps
 DAMPINGS = np.array([0.15, 2.0])  # tried at each step, in units of the last that served
 EDGE, MOST_PEAKS = 1e-6, 24
+PRIOR = 40  # the curvature that stands in for the walls of the cube
 PARTY = 16  # climbers whose residuals are in memory together
 
 
@@ -26,8 +27,9 @@ class Peaks(NamedTuple):
     def shape(self, beta: float) -> Shape:
         """Laplace's approximation of each. Half the weight goes by their masses, and half evenly."""
         unit = np.eye(self.points.shape[1])
-        precision = beta * self.curvatures + ((beta * self.slopes) ** 2 + 40)[:, None] * unit
+        precision = beta * self.curvatures + ((beta * self.slopes) ** 2 + PRIOR)[:, None] * unit
         stiffness, vectors = np.linalg.eigh(precision)
+        stiffness = np.maximum(stiffness, PRIOR)  # Rounding in single precision can take the weakest below zero.
         masses = softmax(beta * self.values - np.log(stiffness).sum(axis=1) / 2)
         inside = self.points - np.sign(self.slopes) / np.sqrt(np.einsum("nii->ni", precision))
         axes = vectors.mT / np.sqrt(stiffness)[..., None]

@@ -7,6 +7,7 @@ import xarray as xr
 from scipy import special, stats
 
 from benchmarks import ladder
+from pipelines.fitting.climbing import Peaks
 from pipelines.fitting.convergence import modes
 from pipelines.fitting.posterior import draws, summary, unwrapped
 from pipelines.fitting.sampling import sample, sample_quickly
@@ -96,6 +97,12 @@ class Needle:
 
 def test_a_narrow_mode_in_a_corner_is_found_even_by_a_quick_fit():
     assert (sample_quickly(Needle, (0,)).draws > 0.99).mean() > 0.95
+
+
+def test_a_peak_whose_curvature_is_rounded_below_zero_can_be_jumped_to():
+    curvature = np.array([[[1e11, 1e11 + 1e4], [1e11 + 1e4, 1e11]]])
+    shape = Peaks(np.full((1, 2), 0.5), np.zeros(1), np.ones(1), np.zeros((1, 2)), curvature).shape(1.0)
+    assert np.isfinite(shape.jump(100, np.random.default_rng(0))).mean() > 0.9
 
 
 def test_angles_are_cut_at_their_widest_gap():
