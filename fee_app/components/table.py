@@ -44,19 +44,18 @@ def _cell(text: str, kind: str, shade: float) -> str:
 
 
 def _texts(column: pd.Series) -> list[str]:
-    """Numbers of one size get the same decimals, so that they line up."""
-    form = "{:,}" if column.dtype.kind in "iu" else "{}"
-    if column.dtype.kind == "f":
-        sizes = column.abs().loc[lambda size: (size > 0) & np.isfinite(size)]
-        largest, usual = (sizes.max(), sizes.median()) if len(sizes) else (1, 1)
-        digits = 2 - math.floor(math.log10(max(0.999 * largest, 1e-300) if largest < 10 * usual else 3 * usual))
-        form = (
-            f"{{:z,.{max(digits, 0)}f}}"
-            if largest < 100 * usual and digits < 7
-            else "{:,.5g}"
-            if largest > 999
-            else "{:.3g}"
-        )
-    elif column.dtype.kind == "b":
+    kind = column.dtype.kind
+    if kind == "b":
         return ["yes" * bool(cell) for cell in column.fillna(False)]
+    form = _decimals(column) if kind == "f" else "{:,}" if kind in "iu" else "{}"
     return ["–" if pd.isna(cell) else form.format(cell) for cell in column.tolist()]
+
+
+def _decimals(column: pd.Series) -> str:
+    """A format. Numbers of one size get the same decimals, so that they line up."""
+    sizes = column.abs().loc[lambda size: (size > 0) & np.isfinite(size)]
+    largest, usual = (sizes.max(), sizes.median()) if len(sizes) else (1, 1)
+    digits = 2 - math.floor(math.log10(max(0.999 * largest, 1e-300) if largest < 10 * usual else 3 * usual))
+    if largest < 100 * usual and digits < 7:
+        return f"{{:z,.{max(digits, 0)}f}}"
+    return "{:,.5g}" if largest > 999 else "{:.3g}"

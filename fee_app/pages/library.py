@@ -12,10 +12,9 @@ from fee_app.pages.parts import box, column, figure_card, guarded, row, table_ca
 from fee_app.pages.visit import Visit
 from fee_app.plots.clouds import scatter, shade
 from fee_app.plots.style import symbol
-from pipelines.cnn.scores import scores_version
+from pipelines.cnn.scores import verdict_version
 from pipelines.errors import UserError
 from pipelines.images.quantities import OBSERVABLES
-from pipelines.labels import resolution
 from pipelines.library.catalog import catalog, catalog_version, problems
 from pipelines.review.browsing import FLAGS, Filters, filter_values, filtered, model_table
 
@@ -58,7 +57,7 @@ def build(visit: Visit) -> Any:
         return [box(*gallery(visit, found, "Images", size=15, mixed=not menus["simulation"].value))]
 
     def version() -> object:
-        return scores_version(project), resolution.version(project)
+        return verdict_version(project)
 
     def relist(found: dict[str, Any]) -> None:
         for name, options in found.items():

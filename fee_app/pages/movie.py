@@ -7,11 +7,11 @@ import pandas as pd
 from fee_app.components.player import Player
 from fee_app.pages import movie_statistics
 from fee_app.pages.controls import button, select
-from fee_app.pages.movie_timeline import Timeline, Verdict, judge, verdict_version
+from fee_app.pages.movie_timeline import Timeline, Verdict, judge
 from fee_app.pages.parts import box, column, fixed, note, row, toolbar, view
 from fee_app.pages.visit import Visit
 from fee_app.plots.style import symbol
-from pipelines.cnn.scores import scores_version
+from pipelines.cnn.scores import scores_version, verdict_version
 from pipelines.images.quantities import OBSERVABLES
 from pipelines.library.catalog import catalog_version
 from pipelines.review.movies import all_series, companions, default_series, movie_rows

@@ -15,8 +15,7 @@ from fee_app.pages.parts import FIGURES, column, heading, note, toolbar
 from fee_app.pages.visit import Visit
 from fee_app.plots.movie import band_data, timeline, verdicts, why_missing
 from fee_app.plots.style import SKY
-from pipelines.cnn.scores import scores_version
-from pipelines.labels import resolution
+from pipelines.cnn.scores import verdict_version
 from pipelines.labels.ranges import label_range
 from pipelines.library.series import as_dataset
 from pipelines.project.folder import Project
@@ -37,10 +36,6 @@ class Verdict(NamedTuple):
     basis: str
     caution: str
     version: object  # of all that it rests on
-
-
-def verdict_version(project: Project) -> object:
-    return scores_version(project), resolution.version(project)
 
 
 def judge(project: Project, series: str | None, bands: str, rule: EventRule) -> Verdict:

@@ -10,7 +10,7 @@ from fee_app.pages.controls import button
 from fee_app.pages.images import show_images
 from fee_app.pages.parts import box, column, heading, note, row, table_card, toolbar, view
 from fee_app.pages.visit import Visit
-from pipelines.cnn.scores import provenance, scores_version, staleness
+from pipelines.cnn.scores import provenance, staleness, verdict_version
 from pipelines.errors import UserError
 from pipelines.labels import resolution
 from pipelines.review import comparison
@@ -41,7 +41,7 @@ def build(visit: Visit) -> Any:
     project = visit.project
 
     def version() -> object:
-        return resolution.version(project), scores_version(project)
+        return verdict_version(project)
 
     def choose(pair: int) -> None:
         visit.remember(pair=str(pair))

@@ -15,7 +15,7 @@ from fee_app.pages.parts import box, column, figure_card, heading, note, row, ta
 from fee_app.pages.visit import Visit
 from fee_app.plots import signatures as plots
 from fee_app.plots.style import symbol
-from pipelines.cnn.scores import scores_version, staleness
+from pipelines.cnn.scores import staleness, verdict_version
 from pipelines.images.quantities import OBSERVABLES
 from pipelines.jobs.runs import list_runs
 from pipelines.labels import resolution
@@ -52,7 +52,7 @@ def build(visit: Visit) -> Any:
         )
 
     def version() -> object:
-        return scores_version(project), resolution.version(project)
+        return verdict_version(project)
 
     def report(path: Path) -> None:
         from fee_app.plots.report import write_report

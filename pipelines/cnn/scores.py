@@ -20,6 +20,11 @@ def scores_version(project: Project, run: Run | None = None) -> object:
     return catalog_version(project), run and (run.id, len(score_files(project, run)))
 
 
+def verdict_version(project: Project) -> object:
+    """Changes whenever the active scores or the labels do."""
+    return scores_version(project), resolution.version(project)
+
+
 def stored_scores(project: Project, run: Run) -> pd.DataFrame:
     """The members' probabilities by content id. A consensus pass leaves some of them missing."""
     files = score_files(project, run)
@@ -93,7 +98,7 @@ def staleness(project: Project) -> str:
             notes.insert(0, f"{changed:,} label(s) added or changed since this run")
         return f"Stale scores: {'; '.join(notes)}." if notes else ""
 
-    return project.memo("staleness", (scores_version(project), resolution.version(project)), compute)
+    return project.memo("staleness", verdict_version(project), compute)
 
 
 def flipped(project: Project, first: str, second: str) -> pd.DataFrame:

@@ -37,13 +37,14 @@ def anneal(
         weights = np.exp(rise * last.values - total).cumsum()
         chosen = np.searchsorted(weights / weights[-1], (np.arange(size) + rng.random()) / size)
         stage = Stage(1.0 if rise == 1 - last.beta else last.beta + rise, last.points[chosen], last.values[chosen])
+        summits = gathered(peaks).shape(stage.beta) if peaks else None
         for move in range(moves * (3 if stage.beta == 1 else 1)):
             if move % moves == 0:
                 shape = shape_of(stage.points, target.periodic, seed=int(rng.integers(1 << 31)))
             if move % 2:
                 scale *= np.exp(2 * (_walk(target, stage, shape, scale, rng) - 0.25))
             else:
-                _jump(target, stage, shape.joined([gathered(peaks).shape(stage.beta)]) if peaks else shape, rng)
+                _jump(target, stage, shape.joined([summits]) if summits else shape, rng)
         if share := SETTING_OUT.get(len(stages)):
             peaks.append(climb(target, rng.choice(stage.points, int(share * climbers), replace=False)))
         stages.append(stage)

@@ -4,7 +4,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from pipelines.cnn.recipes import MEMBERS
-from pipelines.cnn.scores import scores, scores_version
+from pipelines.cnn.scores import scores, verdict_version
 from pipelines.labels import resolution
 from pipelines.library.catalog import catalog, catalog_version
 from pipelines.library.series import MODEL, list_series
@@ -47,7 +47,7 @@ def filter_values(project: Project) -> dict[str, dict[str, str]]:
 
 
 def filtered(project: Project, filters: Filters) -> pd.DataFrame:
-    version = resolution.version(project), scores_version(project)
+    version = verdict_version(project)
     table = project.memo("browsed", version, lambda: resolution.labelled_catalog(project).join(scores(project)))
 
     def compute() -> pd.DataFrame:
