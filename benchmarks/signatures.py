@@ -20,8 +20,9 @@ from benchmarks.report import fee, table, timed
 from pipelines.jobs.cores import using_cores
 from pipelines.signatures.analysis import analyse
 from pipelines.signatures.features import Features
-from pipelines.signatures.forest import DEPTH, TREES, grow, shap_values
 from pipelines.signatures.logistic import DRAWS, logistic_table
+from pipelines.signatures.random_forest import DEPTH, TREES, grow
+from pipelines.signatures.shapley import shap_values
 
 ROWS = 7236
 LOGISTIC_FEATURES = 13
@@ -61,8 +62,8 @@ def stage_rows(count: int = ROWS) -> Iterator[list[object]]:
     x = features.values.to_numpy()[:, :FOREST_FEATURES]
     y = features.fee.to_numpy() == 1
     forest = grow(x, y)
-    shap_values(forest, x[:10])  # This loads what shap needs.
-    plain_forest = RandomForestClassifier(TREES, max_depth=DEPTH, class_weight="balanced")
+    shap_values(forest, x[:10])  # This loads the compiled loops.
+    plain_forest = RandomForestClassifier(TREES, max_depth=DEPTH, class_weight="balanced", random_state=0)
 
     ours = {
         "The forest": cpu_seconds(lambda: grow(x, y)),
@@ -71,14 +72,14 @@ def stage_rows(count: int = ROWS) -> Iterator[list[object]]:
     }
     plain = {
         "The forest": cpu_seconds(lambda: plain_forest.fit(x, y)),
-        "Path-dependent TreeSHAP": cpu_seconds(lambda: shap.TreeExplainer(forest)(x, check_additivity=False)),
+        "Path-dependent TreeSHAP": cpu_seconds(lambda: shap.TreeExplainer(plain_forest)(x, check_additivity=False)),
         "Logistic fits": cpu_seconds(lambda: plain_logistic_fits(features)),
     }
     for seconds in (ours, plain):
         seconds["All three"] = sum(seconds.values())
     for stage in ours:
         yield [stage, ours[stage], plain[stage], plain[stage] / ours[stage]]
-    interventional = cpu_seconds(lambda: shap.Explainer(forest, x)(x, check_additivity=False))
+    interventional = cpu_seconds(lambda: shap.Explainer(plain_forest, x)(x, check_additivity=False))
     yield ["Interventional TreeSHAP, another estimator", "", interventional, ""]
 
 

@@ -28,7 +28,7 @@ from pipelines.library.catalog import catalog
 from pipelines.library.relocation import EXPECTED_COLUMNS
 from pipelines.project.folder import Project
 
-PACKAGES = "fee-app", "numpy", "scipy", "pandas", "torch", "scikit-learn", "shap", "numba", "astropy", "xarray"
+PACKAGES = "fee-app", "numpy", "scipy", "pandas", "torch", "scikit-learn", "numba", "astropy", "xarray"
 COMPRESSED_ALREADY = ".parquet", ".safetensors"
 
 

@@ -31,7 +31,7 @@ MOSTLY_MISSING = 0.5  # The forest leaves out a feature that a larger share of t
 
 @dataclass(frozen=True, eq=False)
 class FeatureFits:
-    """What each feature tells by itself. This needs neither scikit-learn nor shap, and so is quick to find."""
+    """What each feature tells by itself. This needs no forest, and so is quick to find."""
 
     features: Features
     z: pd.DataFrame

@@ -1,4 +1,4 @@
-"""A forest with all that explains it. scikit-learn and shap are loaded only when one is grown."""
+"""A forest with all that explains it. Numba is loaded only when one is grown."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,7 +61,9 @@ class ExplainedForest:
 
 def explained_forest(z: pd.DataFrame, rows: pd.DataFrame, seed: int) -> ExplainedForest:
     """Grow and explain the forest of z-scores without gaps. `rows` gives each one's `fee`, `block` and `stretch`."""
-    from pipelines.signatures.forest import balanced_accuracy, depth_scan, grow, hold_out, shap_values
+    from pipelines.signatures.forest import balanced_accuracy, depth_scan, hold_out
+    from pipelines.signatures.random_forest import grow, verdicts
+    from pipelines.signatures.shapley import shap_values
 
     x = z.to_numpy()
     y = rows["fee"].to_numpy() == 1
@@ -74,7 +76,7 @@ def explained_forest(z: pd.DataFrame, rows: pd.DataFrame, seed: int) -> Explaine
     shares = importance / importance.sum()
     return ExplainedForest(
         held_out=held_out,
-        in_sample=float(balanced_accuracy(y, forest.predict(x))),
+        in_sample=float(balanced_accuracy(y, verdicts(forest, x))),
         depths=depth_scan(x, y, _held_with_both_classes(y, folds), seed),
         importance=shares.sort_values("shap", ascending=False).reset_index(names="feature"),
         z=z,

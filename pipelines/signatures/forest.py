@@ -1,48 +1,24 @@
-"""The random forest of Ricarte et al., section V.1: its held-out accuracy, its depth scan and its SHAP values.
+"""How the forest of Ricarte et al., section V.1, is judged: its held-out accuracy, importances and depth scan.
 
 Throughout, `x` is [row, feature], and `y` says for each row whether it is a FEE.
 """
 
-import math
-from functools import partial
-
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.tree import DecisionTreeClassifier
 
-from pipelines.jobs.cores import cores
-from pipelines.jobs.executor import spread
 from pipelines.numerics.arrays import Booleans, Floats, Integers
+from pipelines.signatures.random_forest import Forest, grow, probabilities, verdicts
+from pipelines.signatures.shapley import shap_values
 from pipelines.timeseries.resampling import block_counts
 
-TREES = 100
-DEPTH = 5
 DEEPEST_SCANNED = 12
-MOST_ROWS_A_TREE = 20_000  # More do not change a tree of five levels.
-WORTH_THREADS = 3000  # rows
 SHUFFLES = 3  # Of each feature, for its permutation importance.
-ROWS_A_TASK = 10_000  # For SHAP values.
-WORTH_SPREADING = 3  # tasks
 
 # The intervals of importances come from small forests, each grown on a bootstrap draw.
 REGROWN = 16
 REGROWN_TREES = 16
 REGROWN_ROWS = 6000  # at most, to grow one, and again to judge it
 EXPLAINED_ROWS = 400
-
-
-def grow(x: Floats, y: Booleans, *, depth: int = DEPTH, trees: int = TREES, seed: int = 0) -> RandomForestClassifier:
-    """Return a forest in which both classes have the same weight."""
-    forest = RandomForestClassifier(
-        trees,
-        max_depth=depth,
-        class_weight="balanced",
-        max_samples=MOST_ROWS_A_TREE if len(x) > MOST_ROWS_A_TREE else None,
-        n_jobs=cores() if len(x) > WORTH_THREADS else None,
-        random_state=seed,
-    )
-    return forest.fit(x, y).set_params(n_jobs=None)
 
 
 def balanced_accuracy(y: Booleans, said: Booleans) -> Floats:
@@ -87,10 +63,7 @@ def depth_scan(x: Floats, y: Booleans, is_held: Booleans, seed: int) -> pd.DataF
     Trees grow greedily, so one deep forest that is cut off at each depth stands for forests of all depths.
     """
     forest = grow(x[~is_held], y[~is_held], depth=DEEPEST_SCANNED, seed=seed)
-    votes = np.zeros((DEEPEST_SCANNED, len(x)))
-    for tree, leaves in zip(forest.estimators_, forest.apply(x).T, strict=True):
-        votes += _probability_when_cut(tree)[:, leaves]
-    said = votes > TREES / 2
+    said = probabilities(forest, x, levels=DEEPEST_SCANNED) > 0.5
     return pd.DataFrame(
         {
             "depth": np.arange(1, DEEPEST_SCANNED + 1),
@@ -100,57 +73,15 @@ def depth_scan(x: Floats, y: Booleans, is_held: Booleans, seed: int) -> pd.DataF
     )
 
 
-def shap_values(forest: RandomForestClassifier, x: Floats) -> tuple[Floats, float]:
-    """Return the SHAP values [row, feature] of P(FEE) (Ricarte et al., Eq. 15), and the value that they start from.
-
-    They are path-dependent TreeSHAP: an unknown feature is averaged over the training rows that reached its split.
-    """
-    tasks = list(enumerate(np.array_split(x, math.ceil(len(x) / ROWS_A_TASK))))
-    found = dict(spread(partial(_explain, forest), tasks, inline=len(tasks) < WORTH_SPREADING))
-    base = np.mean([_node_probabilities(tree)[0] for tree in forest.estimators_])
-    return np.concatenate([found[number] for number in range(len(tasks))]), float(base)
-
-
-def _said_when_shuffled(forest: RandomForestClassifier, held: Floats, x: Floats, rng: np.random.Generator) -> Booleans:
+def _said_when_shuffled(forest: Forest, held: Floats, x: Floats, rng: np.random.Generator) -> Booleans:
     """Return the verdicts [version, row] on the held rows as they are, and with each feature drawn from `x`."""
     shuffled_features = np.repeat(np.arange(x.shape[1]), SHUFFLES)
     versions = np.repeat(held[None].astype(np.float32), 1 + len(shuffled_features), axis=0)
     for version, feature in zip(versions[1:], shuffled_features, strict=True):
         version[:, feature] = rng.choice(x[:, feature], len(version), replace=False)
-    return forest.predict(versions.reshape(-1, x.shape[1])).reshape(len(versions), -1)
+    return verdicts(forest, versions.reshape(-1, x.shape[1])).reshape(len(versions), -1)
 
 
 def _losses(y: Booleans, said: Booleans) -> Floats:
     """Return the accuracy [feature] that is lost by a shuffle, from the verdicts of `_said_when_shuffled`."""
     return balanced_accuracy(y, said[0]) - balanced_accuracy(y, said[1:]).reshape(-1, SHUFFLES).mean(axis=1)
-
-
-def _explain(forest: RandomForestClassifier, task: tuple[int, Floats]) -> tuple[int, Floats]:
-    """Return the task's number, by which the results are put back in order, and the SHAP values of its rows."""
-    import shap
-
-    number, x = task
-    by_class = shap.TreeExplainer(forest).shap_values(x, check_additivity=False)
-    return number, by_class[..., 1]
-
-
-def _node_probabilities(tree: DecisionTreeClassifier) -> Floats:
-    """Return P(FEE) at each node of a tree, of which the first is its root."""
-    return tree.tree_.value[:, 0, 1]
-
-
-def _probability_when_cut(tree: DecisionTreeClassifier) -> Floats:
-    """Return [depth - 1, node]: the P(FEE) that a row which reaches a node gets if the tree is cut off at a depth."""
-    nodes = tree.tree_
-    depths = nodes.compute_node_depths() - 1
-    splits = np.flatnonzero(nodes.children_left >= 0)
-    parents = np.zeros(nodes.node_count, int)
-    parents[nodes.children_left[splits]] = splits
-    parents[nodes.children_right[splits]] = splits
-
-    probabilities = np.empty((DEEPEST_SCANNED, nodes.node_count))
-    ancestors = np.arange(nodes.node_count)
-    for depth in range(DEEPEST_SCANNED, 0, -1):
-        ancestors = np.where(depths[ancestors] > depth, parents[ancestors], ancestors)
-        probabilities[depth - 1] = _node_probabilities(tree)[ancestors]
-    return probabilities

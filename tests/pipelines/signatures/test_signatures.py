@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
@@ -12,10 +13,12 @@ from fee_app.export.signature_entries import table_entries
 from pipelines.numerics.blas import one_thread
 from pipelines.signatures.analysis import analyse, analyse_project
 from pipelines.signatures.features import Choice, Features
-from pipelines.signatures.forest import depth_scan, grow, shap_values
+from pipelines.signatures.forest import depth_scan
 from pipelines.signatures.logistic import logistic_table
 from pipelines.signatures.published import published_logistic
+from pipelines.signatures.random_forest import MOST_ROWS_A_TREE, grow, probabilities, verdicts
 from pipelines.signatures.reading import read_features
+from pipelines.signatures.shapley import shap_values
 
 
 def table(count=600, strength=1.5, seed=0):
@@ -31,11 +34,40 @@ def features(rows):
     return Features(rows[list("abc")], rows["fee"], rows["snapshot"], rows[[]], "")
 
 
-def test_shap_values_sum_to_the_prediction_and_are_the_shapley_values():
-    rows = table(150)
-    x, forest = rows[list("abc")].to_numpy(), grow(rows[list("abc")].to_numpy(), rows["fee"].to_numpy() == 1, depth=3)
+def awkward_rows(count, columns):
+    """Return rows and their classes. Every other feature takes three values, and so is constant in many nodes."""
+    rng = np.random.default_rng(count)
+    y = rng.random(count) < 0.2
+    x = rng.standard_normal((count, columns)) + np.outer(y, np.geomspace(1, 0.1, columns))
+    x[:, 1::2] = np.sign(x[:, 1::2].round())
+    return x, y
+
+
+@pytest.mark.parametrize(("count", "columns", "depth"), [(30, 3, 5), (400, 1, 5), (1500, 15, 12), (21_000, 7, 5)])
+def test_the_forest_is_that_of_scikit_learn(count, columns, depth):
+    x, y = awkward_rows(count, columns)
+    drawn = min(count, MOST_ROWS_A_TREE)
+    theirs = RandomForestClassifier(6, max_depth=depth, class_weight="balanced", max_samples=drawn, random_state=3)
+    ours = grow(x, y, depth=depth, trees=6, seed=3)
+    assert probabilities(ours, x)[-1] == pytest.approx(theirs.fit(x, y).predict_proba(x)[:, 1], abs=1e-12)
+
+
+@pytest.mark.acceptance
+def test_shap_values_are_those_of_shap():
+    import shap
+
+    x, y = awkward_rows(3000, 7)
+    theirs = RandomForestClassifier(max_depth=5, class_weight="balanced", random_state=0).fit(x, y)
+    assert shap_values(grow(x, y), x)[0] == pytest.approx(shap.TreeExplainer(theirs).shap_values(x)[..., 1], abs=1e-12)
+
+
+@pytest.mark.parametrize("depth", [2, 5])
+def test_shap_values_sum_to_the_prediction_and_are_the_shapley_values(depth):
+    x, y = awkward_rows(60, 3)
+    forest = grow(x, y, depth=depth, trees=10)
     values, base = shap_values(forest, x)
-    assert base + values.sum(axis=1) == pytest.approx(forest.predict_proba(x)[:, 1], abs=1e-6)
+    assert base + values.sum(axis=1) == pytest.approx(probabilities(forest, x)[-1], abs=1e-12)
+    theirs = RandomForestClassifier(10, max_depth=depth, class_weight="balanced", random_state=0).fit(x, y)
 
     def expected(tree, node, point, known):
         sides = [tree.children_left[node], tree.children_right[node]]
@@ -49,7 +81,7 @@ def test_shap_values_sum_to_the_prediction_and_are_the_shapley_values():
 
     for point, ours in zip(x[:12:3], values[:12:3], strict=True):
         worth = {
-            known: np.mean([expected(tree.tree_, 0, point, known) for tree in forest.estimators_])
+            known: np.mean([expected(tree.tree_, 0, point, known) for tree in theirs.estimators_])
             for size in range(4)
             for known in combinations(range(3), size)
         }
@@ -98,7 +130,7 @@ def test_the_depth_scan_matches_forests_grown_to_each_depth():
     x, y, held = rows[list("abc")].to_numpy(), rows["fee"].to_numpy() == 1, (rows["snapshot"] % 5 == 0).to_numpy()
     scan = depth_scan(x, y, held, 0).set_index("depth")
     for depth in (2, 8):
-        said = grow(x[~held], y[~held], depth=depth).predict(x[~held])
+        said = verdicts(grow(x[~held], y[~held], depth=depth), x[~held])
         assert scan.loc[depth, "in_sample"] == pytest.approx(balanced_accuracy_score(y[~held], said), abs=0.025)
 
 
