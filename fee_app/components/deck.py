@@ -7,6 +7,7 @@ from bokeh.model import Model
 from bokeh.models import CustomJS, Pane
 
 from fee_app.components.flex import Flex, Part
+from fee_app.components.renewing import Renewable
 from fee_app.components.table import Table
 
 # A part that is put away leaves the browser's document, so that nothing can find it, focus it or read it aloud.
@@ -17,7 +18,7 @@ else if (view && !view.el.parentNode) view.parent.shadow_el.append(view.el)
 """
 
 
-class _Slot(Flex):
+class _Slot(Renewable):
     def _get_model(
         self, doc: Document, root: Model | None = None, parent: Model | None = None, comm: object = None
     ) -> Pane:
@@ -35,6 +36,10 @@ class Deck(Flex):
 
     def fill(self, name: str, parts: Sequence[Part]) -> None:
         self._slots[name].objects = list(parts)
+
+    def renew(self, name: str, parts: Sequence[Part]) -> None:
+        """Fill a slot as `Renewable.renew` does."""
+        self._slots[name].renew(parts)
 
     def show(self, name: str | None) -> None:
         """Show one slot, or with None no slot."""

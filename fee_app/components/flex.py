@@ -7,7 +7,7 @@ of Panel, so pyproject.toml holds Panel to one minor version.
 
 from collections.abc import Callable, Iterator
 from importlib.resources import files
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import param
 from bokeh.document import Document
@@ -31,6 +31,16 @@ class Flex(Reactive):
     """A container whose `css_classes` choose among the layouts of flex.css. An empty one takes no room."""
 
     objects = param.List(doc="The parts, in order.")
+
+    @property
+    def is_drawn(self) -> bool:
+        return bool(self._models)
+
+    def take_over(self, old: Self) -> None:
+        """Show this container in the pane that the browser has for another, which is about to be removed."""
+        self._models.update(old._models)
+        old._models.clear()
+        self.param.trigger("objects")
 
     def tables(self) -> Iterator[Table]:
         """Yield the tables at any depth."""

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from typing import Self
 
 from bokeh.models.dom import HTML
 
@@ -20,3 +21,12 @@ class Markup:
         self.html = markup
         self.keeps = keeps
         self.model = HTML(html=markup, style=style) if markup else None
+
+    def take_over(self, old: Self) -> None:
+        """Show this in the element that the browser has for another piece, which is about to be removed."""
+        if self.model is None or old.model is None or self.model.document or self.model.style != old.model.style:
+            return
+        shown = old.model
+        old.model = HTML(html=shown.html, style=shown.style)
+        shown.html = self.model.html
+        self.model = shown

@@ -3,7 +3,7 @@
 import html
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -74,6 +74,14 @@ class Table(Markup):
         elif row < rows and numbers.get("column", columns) < columns and self._picked is not None:
             self._picked(row, numbers["column"])
 
+    def take_over(self, old: Self) -> None:
+        """Keep the order that a person chose, if the other table had the same columns."""
+        if old._sorted_by is not None and self._table.columns.equals(old._table.columns):
+            self._sorted_by = old._sorted_by
+            self._descending = old._descending
+            self._show_in_order()
+        super().take_over(old)
+
     def _sort(self, column: int) -> None:
         """Sort upward by a column, then downward, and the third time go back to the table's own order."""
         if column != self._sorted_by:
@@ -83,10 +91,13 @@ class Table(Markup):
             self._descending = True
         else:
             self._sorted_by = None
+        self._show_in_order()
+
+    def _show_in_order(self) -> None:
         if self._sorted_by is None:
             self._order = np.arange(len(self._table))
         else:
-            self._order = sorted_rows(self._table.iloc[:, column], descending=self._descending)
+            self._order = sorted_rows(self._table.iloc[:, self._sorted_by], descending=self._descending)
         self._show_from(0)
 
     def _show_from(self, first: int) -> None:

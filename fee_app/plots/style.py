@@ -110,6 +110,8 @@ def chart(x: str = "", y: str = "", *, height: int = 260, tools: str = TOOLS, **
 def dress(made: Plot) -> None:
     """Typeset a figure's axis titles, and hide its toolbar until the pointer is over it."""
     made.toolbar.update(logo=None, autohide=True)
+    # Without a graphics card, as over a remote desktop, WebGL takes half a second to draw anything.
+    made.update(output_backend="canvas", context_menu=None, syncable=False)
     for axis in made.axis:
         if axis.axis_label and isinstance(axis.axis_label, str):
             axis.axis_label = typeset(axis.axis_label)

@@ -60,6 +60,7 @@ ROUTES = {
 }
 LARGEST_REQUEST = 8 << 20  # bytes
 HOUSEKEEPING = 2000  # milliseconds
+COLLECTIONS = (20_000, 1, 200)  # The young generations stay small, so that collecting them stalls no page.
 
 
 class Code(StaticFileHandler):
@@ -83,6 +84,7 @@ def serve(
         guard(server._tornado, project)
         server.start()
         gc.freeze()  # Else a full collection walks every imported library, and stalls a page.
+        gc.set_threshold(*COLLECTIONS)
         with suppress(OSError):  # A full disk must not keep people from their project.
             note_port(project, server.port)
         address = link(project, token_of(project), port=server.port)

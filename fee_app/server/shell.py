@@ -11,6 +11,7 @@ import panel as pn
 from bokeh.document import Document
 from jinja2 import Template
 from panel.io.resources import get_env
+from panel.reactive import Syncable
 from panel.viewable import Viewable
 
 from fee_app.components import controls, gallery, labeller, player  # noqa: F401  A tab learns them as it loads.
@@ -32,6 +33,7 @@ def configure() -> None:
     """Set Panel up for this process."""
     pn.config.raw_css = [_style("widgets")]
     pn.config.exception_handler = report
+    Syncable._debounce = 0  # Panel would wait 50 ms before it acts on any field. Our watchers merge changes themselves.
     for chatty in ("bokeh.core.validation.check", "bokeh.server.util"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     # BokehJS takes a model that came in a patch for one that it made, and sends it whole with its first click. The

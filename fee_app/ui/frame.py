@@ -67,7 +67,7 @@ class Tabs(Flex):
     """Tabs that are built when they are first opened, and kept until their inputs change. The address holds the title.
 
     Each of `builders` runs in a thread and returns its tab's parts, as for `live_column`. Its inputs are the `widgets`
-    and `version()`; call `content.refresh()` when anything else that any tab shows has changed.
+    and `version()`; call `refresh()` when anything else that any tab shows has changed.
     """
 
     bar: RadioButtonGroup
@@ -91,16 +91,15 @@ class Tabs(Flex):
         bar = _TabBar(options=list(builders), stylesheets=[TAB_STYLE], css_classes=["fee-tabs"], **WIDE)
         self.bar = visit.keep(name, bar)
         self.content = updated_column(visit, self._build, self._show, bar, version=version, quiet=quiet)
-        self.content.param.watch(self._check_deck, "objects")
-        self._refresh_open_tab = self.content.refresh
-        self.content.refresh = self._outdate
         for widget in widgets:
-            widget.param.watch(lambda _: self._outdate(), "value")
+            widget.param.watch(lambda _: self.refresh(), "value")
+        self.content.param.watch(self._check_deck, "objects")
         self.objects = [self.bar, self.content]
 
-    def _outdate(self) -> None:
+    def refresh(self) -> None:
+        """Build the open tab again now, and each other one when it is next opened."""
         self._changes += 1
-        self._refresh_open_tab()
+        self.content.refresh()
 
     def _build(self) -> _BuiltTab:
         title = self.bar.value
@@ -113,16 +112,12 @@ class Tabs(Flex):
         self._deck.show(built.title)
         if built.parts is not None:
             self._built_from[built.title] = built.inputs
-            self._forget([title for title, inputs in self._built_from.items() if inputs != built.inputs])
-            self._deck.fill(built.title, built.parts)
+            self._deck.renew(built.title, built.parts)
         return [self._deck]
 
     def _check_deck(self, event: Event) -> None:
         """Forget every tab once a message has taken their place."""
         if self._deck not in event.new:
-            self._forget(list(self._built_from))
-
-    def _forget(self, titles: Sequence[str]) -> None:
-        for title in titles:
-            del self._built_from[title]
-            self._deck.fill(title, [])
+            for title in self._built_from:
+                self._deck.renew(title, [])
+            self._built_from = {}

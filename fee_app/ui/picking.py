@@ -6,6 +6,7 @@ from typing import ParamSpec
 import pandas as pd
 from bokeh.plotting import figure
 
+from fee_app.components.drawing import STANDS_IN
 from fee_app.plots.style import PICKED
 from fee_app.ui.browser_tab import report
 
@@ -29,7 +30,7 @@ def when_picked(plot: figure, callback: Callable[[pd.DataFrame], object]) -> fig
     source = plot.select_one({"name": PICKED}).data_source
 
     def changed(attr: str, old: list[int], new: list[int]) -> None:
-        if new:
+        if new and STANDS_IN not in source.selected.tags:
             guarded(callback)(pd.DataFrame(source.data).iloc[new])
             source.selected.indices = []
 

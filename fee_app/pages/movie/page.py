@@ -133,7 +133,7 @@ class MoviePage:
         if name in IN_PLOTS:
             self.plots.refresh()
         if name in IN_STATISTICS:
-            self.tabs.content.refresh()
+            self.tabs.refresh()
 
     def _open_series(self, series: str) -> None:
         self.state = self.state.on_series(series)

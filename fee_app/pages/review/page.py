@@ -22,7 +22,7 @@ def build(visit: Visit) -> Part:
         return scores_and_labels_version(visit.project)
 
     def show_invitations() -> None:
-        tabs.content.refresh()
+        tabs.refresh()
         tabs.bar.value = INVITATIONS
 
     invitations = Invitations(visit, changed=show_invitations) if may(visit.person, Right.MANAGE) else None
