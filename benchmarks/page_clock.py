@@ -65,7 +65,7 @@ def timed_page(browser, link):
     page.add_init_script(COUNT_MESSAGES)
     page.goto(f"{link}&page=label")
     page.locator(".labeller").wait_for()
-    page.wait_for_timeout(3000)
+    page.wait_for_timeout(5000)
     return page
 
 

@@ -6,6 +6,7 @@ of Panel, so pyproject.toml holds Panel to one minor version.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from importlib.resources import files
 from typing import Self, TypeAlias
 
@@ -91,9 +92,8 @@ class Flex(Reactive):
                     old._cleanup(root)
         elements = [found for found in map(model_of, self.objects) if found is not None]
         classes = self.css_classes if self.visible and elements else [ABSENT]
-        if isinstance(root, RootPane):
-            root.forget(model)
-        model.update(elements=elements, css_classes=classes, styles=self.styles)
+        with root.changing(model) if isinstance(root, RootPane) else nullcontext():
+            model.update(elements=elements, css_classes=classes, styles=self.styles)
 
     def _cleanup(self, root: Model | None = None) -> None:
         super()._cleanup(root)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from bokeh.models import ColorBar, LinearColorMapper
+from bokeh.models import ColorBar, LinearColorMapper, Range1d
 from bokeh.plotting import figure
 
 from fee_app.plots.examples import INTENSITY, scale_bar_length
@@ -58,13 +58,14 @@ def accuracy_figure(forecast: Forecast) -> figure:
         lowest = min(lowest, table["low"].min())
     else:
         each = forecast.eruptions().dropna(subset="accuracy")
-        x, y = 100 * each["accuracy"].to_numpy(), place[each["array"]].to_numpy()
+        x = 100 * each["accuracy"].to_numpy()
+        y = place[each["array"]].to_numpy()
         plot.scatter(x, y, size=8, fill_color=None, line_color=SKY, line_width=1.5, legend_label="One eruption")
         lowest = min(lowest, each["accuracy"].min())
     marks = {"x": 100 * table["accuracy"].to_numpy(), "y": place.to_numpy(), "array": table["array"].tolist()}
     points = plot.scatter("x", "y", source=marks, size=13, color=SKY, legend_label="All eruptions")
     pickable(plot, points, [("Accuracy", "@x{0}%")])
-    plot.x_range.update(start=100 * lowest - 3, end=101)
+    plot.x_range = Range1d(100 * lowest - 3, 101)
     plot.add_layout(plot.legend[0], "right")
     return plot
 

@@ -7,7 +7,7 @@ import pandas as pd
 from holoviews.core import Dimensioned
 from holoviews.plotting.bokeh import ElementPlot
 
-from fee_app.plots.clouds import MOST_POINTS
+from fee_app.plots.clouds import MOST_POINTS, cell_sums
 from fee_app.plots.holo import definition, hv, styled
 from fee_app.plots.style import GREY, ORANGE, SKY, axis_title
 
@@ -54,11 +54,8 @@ def span(values: pd.Series) -> Span:
 
 
 def counts(rows: pd.DataFrame, x: str, y: str, x_range: Span, y_range: Span) -> hv.Image:
-    """Return the number of rows in each cell of a part of the plane, with NaN where there is none.
-
-    NumPy counts 100,000 rows in 10 ms, whereas Datashader first compiles for seconds.
-    """
-    cells, _, _ = np.histogram2d(rows[y], rows[x], bins=(CELLS_UP, CELLS_ACROSS), range=(y_range, x_range))
+    """Return the number of rows in each cell of a part of the plane, with NaN where there is none."""
+    cells = cell_sums(rows[x], rows[y], (*x_range, *y_range), (CELLS_ACROSS, CELLS_UP))
     count = hv.Dimension("count", range=(1, max(cells.max(), 2)))
     values = np.where(cells > 0, cells, np.nan).astype(np.float32)
     left, right = x_range

@@ -28,7 +28,7 @@ class Badges:
         labels = _on_rows(self.labels, rows)
         label_words = labels.replace(WORDS).tolist()
         if self.before is None:
-            score_words = _written(judged_probability(self.project, self.run), rows)
+            score_words = _written(judged_probability(self.project, self.run, rows.index), rows)
         else:
             earlier_labels = _on_rows(_learnt_labels(self.project, self.before), rows)
             label_words = _changes(earlier_labels.replace(WORDS).tolist(), label_words, "no label")

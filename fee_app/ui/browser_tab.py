@@ -103,6 +103,7 @@ class BrowserTab:
             self._deck.fill(self.visit.page, [])
 
     def _open(self, page: str, settings: dict[str, str]) -> None:
+        self.errands.note_demand()
         self._kept.pop(page, None)
         visit = Visit(self, page, settings)
         self.visit = visit

@@ -1,6 +1,7 @@
 """What all visitors of one server share."""
 
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -44,6 +45,7 @@ class Hub:
         self.jobs = ThreadPoolExecutor(2)
         self.pages = ThreadPoolExecutor(16)
         self.slow = ThreadPoolExecutor(2)  # exports, and whatever needs the networks
+        self.last_asked = time.monotonic()  # when a page last had something computed
         self._tried = ""
         self._scored: object = None
         self._complaint = ""

@@ -1,6 +1,7 @@
 """Keep the parts of a page up to date, with their work off the event loop."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -77,6 +78,10 @@ class Errands:
             self._loop.add_callback(self.soon, lambda: finish(future))
 
         self._hub.pages.submit(in_this_tab).add_done_callback(done)
+
+    def note_demand(self) -> None:
+        """Keep the server from preparing other pages just now."""
+        self._hub.last_asked = time.monotonic()
 
     def soon(self, action: Callable[[], object]) -> None:
         """Call `action` under the document's lock. Call this on the event loop."""
@@ -164,6 +169,7 @@ class Watchers:
             watcher.seen = watcher.present_version()
             return watcher.compute()
 
+        self._errands.note_demand()
         watcher.busy = True
         watcher.again = False
         watcher.shown = threading.Event()
@@ -173,6 +179,7 @@ class Watchers:
         return any(watcher.busy for watcher in self._all)
 
     def _finish(self, watcher: Watcher, future: Future) -> None:
+        self._errands.note_demand()
         watcher.busy = False
         self._errands.document.add_next_tick_callback(watcher.shown.set)
         if watcher.again:

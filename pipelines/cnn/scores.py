@@ -65,12 +65,14 @@ def no_verdict_note(rows: pd.DataFrame) -> str:
     return f"{count:,} image(s) that are unfamiliar to the detector have no verdict, and are left out." if count else ""
 
 
-def judged_probability(project: Project, run: Run | None = None) -> pd.Series:
+def judged_probability(project: Project, run: Run | None = None, items: pd.Index | None = None) -> pd.Series:
     """Return the P(FEE) by which to judge each image's label: out of fold where it trained, and else the mean.
 
-    An unfamiliar image has none.
+    An unfamiliar image has none. By default the `items` are those of the whole catalog.
     """
     scored = scores(project, run)
+    if items is not None:
+        scored = scored.reindex(items)
     return scored["out_of_fold"].fillna(scored["probability"]).mask(scored["outside_training_range"] == 1)
 
 

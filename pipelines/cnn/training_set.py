@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipelines.cnn.familiarity import REASONS
 from pipelines.cnn.folds import assign_folds, blocks, eruptions, weights
@@ -55,12 +57,16 @@ def training_table(
     return rows.assign(weight=weights(rows), fold=assign_folds(rows, seed)).reset_index(drop=True)
 
 
-def labelled_images(project: Project, trainers: list[str] | None) -> pd.DataFrame:
-    """Return the catalog's reference images of the views that are labelled FEE or non-FEE. Copies count once."""
+def labelled_images(project: Project, trainers: list[str] | None, columns: list[str] | None = None) -> pd.DataFrame:
+    """Return the catalog's reference images of the views that are labelled FEE or non-FEE. Copies count once.
+
+    They have all of the catalog's columns, or else `columns`, which must hold `image_id`, `path` and `view`.
+    """
     table = catalog(project)
     labels = view_labels(project, trainers)[["fee", "rater", "score_informed"]]
-    images = table[table["reference"]].join(labels, on="view").dropna(subset="fee")
-    return images.sort_values(["image_id", "path"]).drop_duplicates("image_id")
+    images = table.loc[table["reference"], columns or table.columns].join(labels, on="view").dropna(subset="fee")
+    order = pc.sort_indices(pa.table(images[["image_id", "path"]]), [("image_id", "ascending"), ("path", "ascending")])
+    return images.iloc[order.to_numpy()].drop_duplicates("image_id")
 
 
 def unused_labels(project: Project, trainers: list[str] | None, without_scale: Sequence[str] = ()) -> str:
@@ -138,7 +144,7 @@ def changed_labels(project: Project, run: Run) -> int:
     if then is None:
         return 0
     try:
-        now = labelled_images(project, run.spec.get("annotators"))
+        now = labelled_images(project, run.spec.get("annotators"), ["path", "view", *KEY_COLUMNS])
     except UserError:  # The run's annotator has undone all her labels.
         return then["view"].nunique()
     now = now[~(now["image_id"].isin(description(run).without_scale) & field_in_radii(now).isna())]

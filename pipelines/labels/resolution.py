@@ -47,8 +47,7 @@ def located(project: Project) -> pd.DataFrame:
 
 def in_force(project: Project) -> pd.DataFrame:
     """Return each rater's latest answer on each image. `later` is no answer."""
-    made = located(project)
-    return made[made["label"] != "later"].drop_duplicates(["rater", "item"], keep="last")
+    return _in_force(located(project))
 
 
 def answers(project: Project) -> pd.DataFrame:
@@ -92,16 +91,17 @@ def lost_labels(project: Project) -> pd.DataFrame:
 
     They are kept, and count again when the image returns.
     """
-    lost = in_force(project)
-    lost = lost[lost["view"].isna()]
-    rewritten = among(lost["path"], catalog(project)["path"])
+    made = located(project)
+    lost = _in_force(made[made["view"].isna()])
+    paths = catalog(project)["path"]
+    rewritten = among(lost["path"], paths[among(paths, lost["path"])])  # Looking among few paths is quicker.
     problem = pd.Series("the file is missing", lost.index).mask(rewritten, "the file was rewritten")
     return lost.assign(problem=problem)
 
 
 def lost_labels_warning(project: Project) -> str:
     """Return a sentence that counts the labels whose image is gone, or nothing if there are none."""
-    counts = lost_labels(project)["problem"].value_counts()
+    counts = project.memo("lost labels", version(project), lambda: lost_labels(project)["problem"].value_counts())
     if counts.empty:
         return ""
     reasons = " and ".join(f"{count:,} because {problem}" for problem, count in counts.items())
@@ -169,6 +169,10 @@ def _first_in_order(given: pd.DataFrame, order: list[str]) -> pd.DataFrame:
     rank = rank.mask(given["kind"] == "blind").dropna()
     chosen = given.loc[rank.sort_values(kind="stable").index].drop_duplicates("view").set_index("view")
     return chosen.assign(fee=chosen["label"].map(CLASSES).astype(float))
+
+
+def _in_force(made: pd.DataFrame) -> pd.DataFrame:
+    return made[made["label"] != "later"].drop_duplicates(["rater", "item"], keep="last")
 
 
 def _latest_answers(made: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from pipelines.cnn.metrics import evaluate
 from pipelines.cnn.models import active_run
 from pipelines.cnn.scores import provenance, scores, scores_version, staleness
 from pipelines.cnn.starter import is_starter
+from pipelines.cnn.training_set import LEAST_SNAPSHOTS
 from pipelines.errors import UserError
 from pipelines.jobs.runs import Run
 from pipelines.labels.resolution import lost_labels_warning, view_labels
@@ -18,7 +19,6 @@ from pipelines.movies.settings import EventRule
 from pipelines.overview.steps import Step, counted, with_jobs, with_troubles
 from pipelines.project.folder import Project
 
-LEAST_OF_EACH = 5  # labels of each class, below which no detector can be trained
 SCORING = "scores the images"
 
 
@@ -31,7 +31,7 @@ class MovieEvents:
 
 def eruption_steps(project: Project) -> list[Step]:
     labels = view_labels(project)
-    can_train = min((labels["fee"] == 1).sum(), (labels["fee"] == 0).sum()) >= LEAST_OF_EACH
+    can_train = min((labels["fee"] == 1).sum(), (labels["fee"] == 0).sum()) >= LEAST_SNAPSHOTS
     return [
         with_jobs(_images(project), project, "index", "trace", "practice"),
         _labels(project, labels, can_train=can_train),
@@ -90,7 +90,7 @@ def _labels(project: Project, labels: pd.DataFrame, *, can_train: bool) -> Step:
     if catalog(project).empty:
         step = replace(step, state="waiting", detail="You answer with one key for each image: FEE or non-FEE.")
     elif labels.empty:
-        step = replace(step, detail=f"A detector of your own needs at least {LEAST_OF_EACH} labels of each class.")
+        step = replace(step, detail=f"A detector of your own needs at least {LEAST_SNAPSHOTS} labels of each class.")
     else:
         fee = int((labels["fee"] == 1).sum())
         non_fee = int((labels["fee"] == 0).sum())

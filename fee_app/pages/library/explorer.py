@@ -55,9 +55,13 @@ class Drawing(NamedTuple):
     plot: Dimensioned
 
     @property
-    def kind(self) -> tuple[str, str, bool]:
-        """Drawings of one kind can share a figure."""
-        return self.x, self.y, shows_labels(self.rows)
+    def axes(self) -> tuple[str, str]:
+        return self.x, self.y
+
+    @property
+    def style(self) -> str:
+        """Drawings with the same axes and the same style can share a figure."""
+        return "marks" if shows_labels(self.rows) else "counts"
 
     @property
     def whole(self) -> Zoom:
@@ -72,7 +76,7 @@ def draw(rows: pd.DataFrame, x: str, y: str, chosen_by: ChosenBy) -> Drawing:
 
 
 class Explorer:
-    """A card with the figure of one drawing, which then takes the data of others of its kind."""
+    """A card with the figure of one drawing, which then takes the data of others with its axes and style."""
 
     def __init__(self, visit: Visit, drawing: Drawing) -> None:
         self.visit = visit
@@ -105,9 +109,12 @@ class Explorer:
             self._list_classes()
         if drawing.rows[[drawing.x, drawing.y]].equals(before.rows[[drawing.x, drawing.y]]):
             return  # Only labels have changed, so a zoom stays.
-        if not shows_labels(drawing.rows):
-            self._show_counts(drawing.plot)
-        whole = drawing.whole
+        self.show_whole()
+
+    def show_whole(self) -> None:
+        if not shows_labels(self.drawing.rows):
+            self._show_counts(self.drawing.plot)
+        whole = self.drawing.whole
         self.figure.x_range.update(reset_start=whole.left, reset_end=whole.right)
         self.figure.y_range.update(reset_start=whole.bottom, reset_end=whole.top)
         self._set_limits(whole)

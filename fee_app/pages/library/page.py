@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from fee_app.components.deck import Deck
 from fee_app.components.flex import Flex, Part
 from fee_app.pages.library.filters import LibrarySettings
 from fee_app.pages.library.finding import library_finding
@@ -66,6 +67,7 @@ MODEL_DEFINITIONS = {
 # Where the two do not fit side by side, as beside the drawer, the scatter goes above the gallery.
 WRAPPING = {"flex-wrap": "wrap-reverse"}
 HALF = {"flex": "1 1 340px", "width": "auto"}
+STYLES = ("marks", "counts")  # of a scatter, as `explorer.Drawing` names them
 PROBLEM_TITLES = {"path": "File or folder", "frame": "Frame", "problem": "Problem"}
 
 
@@ -79,7 +81,9 @@ class LibraryPage:
         self.project = visit.project
         self.may_manage = may(visit.person, Right.MANAGE)
         self.settings = LibrarySettings(visit)
-        self.explorer: Explorer | None = None
+        self.explorer: Explorer | None = None  # the one that is shown
+        self.explorers: dict[str, Explorer] = {}  # the latest of each of the `STYLES`
+        self.scatters = Deck(STYLES)
         self.forms: dict[str, Flex] = {}  # those that were opened, which keep what was typed
         self.open_form = column()
         usual_form = "" if self.project.settings.sources else "add"
@@ -158,21 +162,25 @@ class LibraryPage:
         from fee_app.pages.library.explorer import Explorer, draw  # The gallery must not wait for HoloViews to load.
 
         drawing = draw(rows, self.settings.x.value, self.settings.y.value, filters.chosen_by)
-        if self.explorer is not None and self.explorer.drawing.kind == drawing.kind:
-            return self.explorer, drawing
+        built = self.explorers.get(drawing.style)
+        if built is not None and built.drawing.axes == drawing.axes:
+            return built, drawing
         return Explorer(self.visit, drawing), drawing
 
     def _show_drawing(self, drawn: "tuple[Explorer, Drawing] | None") -> list[Part]:
         if drawn is None:
             return []
         explorer, drawing = drawn
+        self.scatters.show(drawing.style)
+        explorer.show(drawing)
         if self.explorer is None:
             explorer.zoom_to(self.visit.query.get("zoom", ""))
         elif explorer is not self.explorer:
-            self.visit.remember(zoom="")
-        explorer.show(drawing)
+            explorer.show_whole()
         self.explorer = explorer
-        return [explorer.card]
+        self.explorers[drawing.style] = explorer
+        self.scatters.fill(drawing.style, [explorer.card])
+        return [self.scatters]
 
     def _models(self) -> list[Part]:
         filters = self.settings.filters()
