@@ -1,5 +1,7 @@
 """The tables `outlines`, `tracks`, `candidates` and `definitions` of `fee export`."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -47,9 +49,9 @@ def track_table(
     project: Project, series: str | None = None, run: str | None = None, source: SourceKey | None = None
 ) -> Noted:
     """Return the tracks of one series, or of every movie at the reference frequency."""
-    names = movie_names(project, series)
-    found = gathered(project, names, run, lambda rows: scale_of(rows, source).angles(tracks_of(rows)), tracks_note)
-    return _timed(found, source)
+    return _of_movies(
+        project, series, run, source, lambda rows: scale_of(rows, source).angles(tracks_of(rows)), tracks_note
+    )
 
 
 def candidate_table(
@@ -61,14 +63,14 @@ def candidate_table(
 ) -> Noted:
     """Return the `candidates` of one series, or of every movie at the reference frequency, with the owner's answers."""
     chosen = rule or EventRule()
-    found = gathered(
+    return _of_movies(
         project,
-        movie_names(project, series),
+        series,
         run,
+        source,
         lambda rows: candidates(project, rows, chosen, project.settings.owner),
         lambda rows: why_no_candidates(rows, chosen) if drops_of(rows, chosen).empty else "",
     )
-    return _timed(found, source)
 
 
 def candidates(project: Project, rows: pd.DataFrame, rule: EventRule, annotator: str) -> pd.DataFrame:
@@ -107,16 +109,24 @@ def definition_table(
 ) -> Noted:
     """Return how each two definitions of events agree, in one series or in every movie at the reference frequency."""
     chosen = rule or EventRule()
-    found = gathered(
+    return _of_movies(
         project,
-        movie_names(project, series),
+        series,
         run,
+        source,
         lambda rows: compared(rows, defined_events(rows, chosen)),
         lambda rows: ONE_DEFINITION if len(defined_events(rows, chosen)) < 2 else "",
     )
-    return _timed(found, source)
 
 
-def _timed(found: Noted, source: SourceKey | None) -> Noted:
-    """Return a table with its times and rates in a source's minutes or days, or as they are without one."""
+def _of_movies(
+    project: Project,
+    series: str | None,
+    run: str | None,
+    source: SourceKey | None,
+    table_of: Callable[[pd.DataFrame], pd.DataFrame],
+    note_of: Callable[[pd.DataFrame], str],
+) -> Noted:
+    """Return the `gathered` tables of one series or of every movie, in a source's minutes or days if one is given."""
+    found = gathered(project, movie_names(project, series), run, table_of, note_of)
     return Noted(time_scale_of(source).times(found.table, TIMES, TRACK_QUANTITIES), found.note)
