@@ -1,4 +1,4 @@
-"""The commands under `fee labels`."""
+"""`fee labels`, with its commands for decisions and queues."""
 
 import shlex
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Literal
 from cyclopts import App
 
 import pipelines
+from fee_app.cli.backups import backup, restore
+from fee_app.cli.guideline import guideline, pin, unpin
 from fee_app.cli.output import Flag, Output, emit, say
 from pipelines.errors import UserError
 
@@ -18,6 +20,8 @@ UNMATCHED_SHOWN = 3
 app = App(
     name="labels", help="Import, export, undo, back up and restore labels.\n\nExample: `fee labels export my-project`"
 )
+for command in (guideline, pin, unpin, backup, restore):
+    app.command(command)
 
 
 @app.command(name="import")
@@ -208,84 +212,3 @@ def trainers(project: Path, /, *names: str, default: Flag = False) -> None:
     if names or default:
         choose_trainers(opened, list(names) or None)
     print(*(opened.settings.trainers or annotators(opened)), sep="\n")
-
-
-@app.command
-def guideline(project: Path, file: Path | None = None, /) -> None:
-    """Print the guideline, or make a text file its next version.
-
-    Example: `fee labels guideline my-project stricter.txt`
-    """
-    opened = pipelines.open_project(project)
-    if file is not None:
-        opened.revise_guideline(file.read_text("utf-8-sig", errors="replace"))
-    latest = opened.guideline()
-    say(f"Version {latest.version}:")
-    print(latest.text)
-    for example in latest.examples:
-        say(f"Pinned as {example['label']}: {example['image_id']}, {example['path']}")
-
-
-@app.command
-def pin(project: Path, image: str, label: Literal["fee", "non-fee"], /, *, frame: int | None = None) -> None:
-    """Pin an image in the guideline as an example, which makes a new version.
-
-    Example: `fee labels pin my-project images/cavity.h5 fee`
-
-    Parameters
-    ----------
-    image
-        Its path or its content id.
-    frame
-        Its place in a file that holds a movie, counted from 0.
-    """
-    opened = pipelines.open_project(project)
-    opened.pin_example(image, label, frame=frame)
-    say(f"The guideline is at version {opened.guideline().version}.")
-
-
-@app.command
-def unpin(project: Path, image: str, /, *, frame: int | None = None) -> None:
-    """Take an example out of the guideline, which makes a new version.
-
-    Example: `fee labels unpin my-project images/cavity.h5`
-
-    Parameters
-    ----------
-    image
-        Its path or its content id.
-    frame
-        Its place in a file that holds a movie, counted from 0.
-    """
-    opened = pipelines.open_project(project)
-    opened.pin_example(image, None, frame=frame)
-    say(f"The guideline is at version {opened.guideline().version}.")
-
-
-@app.command
-def backup(project: Path, /) -> None:
-    """Back the label store up now, and print where. One is also taken daily.
-
-    Example: `fee labels backup my-project`
-    """
-    from pipelines.labels.database import back_up
-
-    print(back_up(pipelines.open_project(project)))
-
-
-@app.command
-def restore(project: Path, backup: Path | None = None, /) -> None:
-    """Put a backup in place of the label store, which is itself kept; with no file, list the backups.
-
-    Example: `fee labels restore my-project my-project/backups/labels-2027-01-05T091500.000Z-daily.sqlite`
-    """
-    from pipelines.labels.database import backups
-    from pipelines.labels.restoring import restore
-    from pipelines.project.folder import Project
-
-    opened = Project(project)  # Not `open_project`, since the store may be lost or damaged.
-    if backup is None:
-        print(*backups(opened), sep="\n")
-    else:
-        restore(opened, backup)
-        say(f"Restored {backup}. What it replaced is in {opened.root / 'backups'}.")

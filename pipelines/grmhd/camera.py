@@ -1,6 +1,6 @@
 """What describes an image of a dump. Importing this costs nothing."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from pipelines import units
@@ -35,3 +35,17 @@ class Exposure:
     mass_unit: float  # grams
     electrons: Literal["thermal", "kappa"] = "thermal"
     sigma_cut: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnscaledExposure:
+    """An exposure whose unit of mass is still to be chosen."""
+
+    r_high: float
+    frequency: float  # GHz
+    electrons: Literal["thermal", "kappa"]
+    sigma_cut: float
+
+    def scaled(self, mass_unit: float) -> Exposure:
+        """Returns the exposure that has this unit of mass, in grams."""
+        return Exposure(**asdict(self), mass_unit=mass_unit)

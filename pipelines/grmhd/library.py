@@ -111,7 +111,7 @@ def _goal(options: TraceOptions, inclination: float, r_high: float) -> FluxGoal:
     """The unit is fitted from the first azimuth and at one frequency, and then serves all the others."""
     camera = next(camera for camera in options.cameras() if camera.inclination == inclination)
     frequency = nearest_eht_frequency(options.frequencies)
-    exposure = options.exposure(r_high, frequency, mass_unit=1.0)
+    exposure = options.exposure(r_high, frequency)
     return FluxGoal(camera=camera, exposure=exposure, flux=options.flux or options.target.flux)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipelines import units
 from pipelines.errors import UserError
-from pipelines.grmhd.camera import Camera, Exposure
+from pipelines.grmhd.camera import Camera, UnscaledExposure
 from pipelines.grmhd.dumps import Dump, DumpHeader, UnreadableDump, read_dump
 from pipelines.grmhd.flux_search import MOST_PASSES, SETTLED, FluxSearch
 from pipelines.grmhd.horizon import horizon_fluxes
@@ -37,7 +37,7 @@ class FluxGoal:
     """Everything that a fit rests on, besides the dumps."""
 
     camera: Camera
-    exposure: Exposure  # Its mass unit is not used.
+    exposure: UnscaledExposure
     flux: float  # Jy
 
 
@@ -70,7 +70,9 @@ def _settle(
     )
 
 
-def _light_curve(imager: Imager, sample: list[DumpHeader], exposure: Exposure, unit: MassUnit) -> tuple[Floats, Floats]:
+def _light_curve(
+    imager: Imager, sample: list[DumpHeader], exposure: UnscaledExposure, unit: MassUnit
+) -> tuple[Floats, Floats]:
     """Returns the times and the fluxes of those dumps that can be read."""
     times = []
     fluxes = []
@@ -79,7 +81,7 @@ def _light_curve(imager: Imager, sample: list[DumpHeader], exposure: Exposure, u
             dump = read_dump(header.path)
         except UnreadableDump:  # It is listed when its images are made.
             continue
-        image = next(imager.images(dump, [replace(exposure, mass_unit=unit.at(header.time))]))
+        image = next(imager.images(dump, [exposure.scaled(unit.at(header.time))]))
         times.append(header.time)
         fluxes.append(image.i.sum())
     return np.array(times), np.array(fluxes)

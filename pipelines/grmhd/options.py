@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pipelines import units
-from pipelines.grmhd.camera import Camera, Exposure
+from pipelines.grmhd.camera import Camera, UnscaledExposure
 
 MOST_PIXELS = 2048
 SIGMA_CUTS = {"thermal": 1.0, "kappa": 20.0}  # those of Ricarte et al.
@@ -112,11 +112,9 @@ class TraceOptions(BaseModel):
             for inclination, azimuth in product(_distinct(self.inclination, target.inclination), azimuths)
         ]
 
-    def exposure(self, r_high: float, frequency: float, mass_unit: float) -> Exposure:
+    def exposure(self, r_high: float, frequency: float) -> UnscaledExposure:
         sigma_cut = self.sigma_cut or SIGMA_CUTS[self.electrons]
-        return Exposure(
-            r_high=r_high, frequency=frequency, mass_unit=mass_unit, electrons=self.electrons, sigma_cut=sigma_cut
-        )
+        return UnscaledExposure(r_high=r_high, frequency=frequency, electrons=self.electrons, sigma_cut=sigma_cut)
 
 
 def _distinct(values: list[float], default: float) -> list[float]:

@@ -72,7 +72,7 @@ def trace_snapshot(task: SnapshotTask) -> SnapshotResult:
     missing = {}
     for r_high, unit in task.mass_units.items():
         for frequency in task.options.frequencies:
-            exposure = task.options.exposure(r_high, frequency, unit.at(time))
+            exposure = task.options.exposure(r_high, frequency).scaled(unit.at(time))
             path = task.folder / _name(task, dump, content, exposure)
             try:
                 labels.append(_label(path, read_image(path, intensity_only=True), dump, patch, task.camera))
