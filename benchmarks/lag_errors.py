@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 from scipy.stats import norm
 
 from benchmarks.report import table
-from pipelines.timeseries.correlation import Curves
+from pipelines.timeseries.gridding import Curves
 from pipelines.timeseries.lags import find_lags
 from pipelines.timeseries.resampling import block_mean
 

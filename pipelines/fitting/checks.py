@@ -3,7 +3,7 @@
 Each function takes a `FinishedFit`'s `residuals`. Errors are those of the fit's whole noise budget.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,9 @@ def closure_phase_table(rows: pd.DataFrame) -> pd.DataFrame:
     The residual is in σ, the shorter way round. `stations` A-B-C stands for the phase of V_AB V_BC V_CA.
     """
     tables = []
-    for number, observation, model in _files(rows):
+    for number, own in rows.groupby("file"):
+        observation = _without_gains(own)
+        model = _complex(own, "model")
         sides = closures.triangles(observation)
         ab, bc, _ = sides.T
         corners = [observation.first[ab], observation.first[bc], observation.second[bc]]
@@ -42,7 +44,9 @@ def closure_amplitude_table(rows: pd.DataFrame) -> pd.DataFrame:
     `stations` A-B-C-D stands for ln |V_AB V_CD / (V_BC V_DA)|.
     """
     tables = []
-    for number, observation, model in _files(rows):
+    for number, own in rows.groupby("file"):
+        observation = _without_gains(own)
+        model = _complex(own, "model")
         sides = closures.quadrangles(observation)
         table = _closure_table(observation, sides, _around_quadrangles(observation, sides))
         table["data"] = closures.log_closure_amplitudes(observation.visibility, sides)
@@ -112,23 +116,21 @@ def _stations(rows: pd.DataFrame) -> Names:
     return rows[["first", "second"]].to_numpy(dtype=str)
 
 
-def _files(rows: pd.DataFrame) -> Iterator[tuple[int, Observation, Visibilities]]:
-    """Yield each file's number, its data without their gains, and the model on the same rows."""
-    for number, own in rows.groupby("file"):
-        first, second = _stations(own).T
-        observation = Observation(
-            time=own["time"].to_numpy(),
-            first=first,
-            second=second,
-            u=own["u"].to_numpy(),
-            v=own["v"].to_numpy(),
-            visibility=_complex(own, "calibrated"),
-            sigma=own["error"].to_numpy(),
-            exposure=np.zeros(len(own)),
-            mjd=0,
-            frequency=0,
-        )
-        yield int(str(number)), observation, _complex(own, "model")
+def _without_gains(rows: pd.DataFrame) -> Observation:
+    """Return the calibrated data of one file's rows."""
+    first, second = _stations(rows).T
+    return Observation(
+        time=rows["time"].to_numpy(),
+        first=first,
+        second=second,
+        u=rows["u"].to_numpy(),
+        v=rows["v"].to_numpy(),
+        visibility=_complex(rows, "calibrated"),
+        sigma=rows["error"].to_numpy(),
+        exposure=np.zeros(len(rows)),
+        mjd=0,
+        frequency=0,
+    )
 
 
 def _complex(rows: pd.DataFrame, name: str) -> Visibilities:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from pipelines.errors import UserError
 from pipelines.fitting.data import Data, prepare
@@ -88,5 +87,5 @@ def comparison_of(project: Project, spec: FitSpec) -> Comparison:
     return project.memo("comparison", version, lambda: Comparison(spec.observe(project).observations, spec.options))
 
 
-def _source_options(options: SourceOptions) -> dict[str, Any]:
+def _source_options(options: SourceOptions) -> dict[str, object]:
     return options.model_dump(include=set(SourceOptions.model_fields))

@@ -17,8 +17,8 @@ from pipelines.project.folder import Project
 from pipelines.quantities import OBSERVABLES
 from pipelines.tables.noted import Noted
 from pipelines.timeseries.cadence import timing
-from pipelines.timeseries.correlation import Curves
 from pipelines.timeseries.events import in_events
+from pipelines.timeseries.gridding import Curves
 from pipelines.timeseries.lags import COLUMNS, CURVE_COLUMNS, Lags, find_lags
 from pipelines.timeseries.onsets import around_onsets, event_timings, stack_lags
 from pipelines.timeseries.resampling import ENOUGH_EVENTS, mean_of_events, median_of_events

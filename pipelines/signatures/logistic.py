@@ -4,6 +4,7 @@ A draw is a set of counts: how often each row is taken.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,14 @@ MOST_STEPS = 200
 # Newton's method stops at these relative steps. The next step would be the square of the last.
 BEST_TOLERANCE = 1e-9
 DRAW_TOLERANCE = 3e-3
+
+
+class Points(NamedTuple):
+    """What the bootstrap draws are fitted to. A point stands for neighbouring rows of one class."""
+
+    x: Floats
+    y: Booleans
+    counts: NDArray[np.float32]  # [draw, point]
 
 
 def logistic_table(features: pd.DataFrame, fee: pd.Series, groups: pd.Series, *, seed: int = 0) -> pd.DataFrame:
@@ -64,12 +73,12 @@ def _fit(x: Floats, y: Booleans, groups: Integers, group_counts: NDArray[np.floa
     weights = _balanced(once, y).astype(float)
     best = _newton(x.astype(float), y, weights, np.zeros((1, 2)), BEST_TOLERANCE)
     best_accuracy = _accuracy(x, y, weights, best)
-    x, y, counts = _drawn_points(x, y, groups, group_counts)
-    overlaps = _classes_overlap(x, y, counts)
-    weights = _balanced(counts[overlaps], y)
-    draws = _newton(x, y, weights, np.repeat(best, len(weights), axis=0), DRAW_TOLERANCE)
+    points = _drawn_points(x, y, groups, group_counts)
+    overlaps = _classes_overlap(points.x, points.y, points.counts)
+    weights = _balanced(points.counts[overlaps], points.y)
+    draws = _newton(points.x, points.y, weights, np.repeat(best, len(weights), axis=0), DRAW_TOLERANCE)
     intercept, k = np.vstack([best, draws]).T
-    accuracy = np.concatenate([best_accuracy, _accuracy(x, y, weights, draws)])
+    accuracy = np.concatenate([best_accuracy, _accuracy(points.x, points.y, weights, draws)])
 
     cells: dict[str, float | str] = {"note": ""}
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -81,10 +90,8 @@ def _fit(x: Floats, y: Booleans, groups: Integers, group_counts: NDArray[np.floa
     return cells
 
 
-def _drawn_points(
-    x: Floats, y: Booleans, groups: Integers, group_counts: NDArray[np.float32]
-) -> tuple[Floats, Booleans, NDArray[np.float32]]:
-    """Return the values, classes and counts [draw, point] of points, each of neighbouring rows of one class."""
+def _drawn_points(x: Floats, y: Booleans, groups: Integers, group_counts: NDArray[np.float32]) -> Points:
+    """Return about `MOST_POINTS` points at most, from the rows and the counts [group, draw]."""
     order = np.lexsort((x, y))
     size = math.ceil(len(x) / MOST_POINTS)
     quiet = int((~y).sum())
@@ -95,7 +102,7 @@ def _drawn_points(
         rows = starts + offset
         exists = rows < np.append(starts[1:], len(x))
         counts[exists] += group_counts[groups[order[rows[exists]]]]
-    return values.astype(np.float32), y[order[starts]], counts.T.copy()
+    return Points(values.astype(np.float32), y[order[starts]], counts.T.copy())
 
 
 def _accuracy(x: Floats, y: Booleans, weights: Floats, fits: Floats) -> Floats:

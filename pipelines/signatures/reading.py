@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipelines.errors import UserError
 from pipelines.signatures.features import MODEL_PARAMETERS, Features
@@ -66,7 +68,8 @@ def _places(time: pd.Series, groups: pd.Series) -> pd.DataFrame:
 
 def _groups(snapshots: pd.Series) -> pd.Series:
     """Return a number for each snapshot, in order of appearance. A row that names none is a group by itself."""
-    numbers, names = pd.factorize(snapshots)
+    ranks = pc.rank(pa.array(snapshots), tiebreaker="dense")  # Hashing the text would take twice the memory.
+    numbers, names = pd.factorize(ranks.to_numpy())
     is_unnamed = (snapshots == "").to_numpy()
     numbers[is_unnamed] = len(names) + np.arange(is_unnamed.sum())
     return pd.Series(numbers, snapshots.index)

@@ -34,14 +34,6 @@ def format_with_error(value: float, error: float) -> str:
     return f"{format_value(value, error)} ± {format_value(error, error)}"
 
 
-def format_with_bounds(value: float, low: float, high: float) -> str:
-    """Return a value and its distances to an interval's ends, as in "5.12 (+0.31, -0.12)"."""
-    above = high - value
-    below = value - low
-    error = min(above, below) or max(above, below)
-    return f"{format_value(value, error)} (+{format_value(above, error)}, -{format_value(below, error)})"
-
-
 def wrap_angle(degrees: float) -> float:
     """Return the same direction in [0°, 360°)."""
     wrapped = degrees % TURN

@@ -99,6 +99,7 @@ class Table:
         if label is not None:
             found[label] = all_labels.values()
         index = pd.Index(all_lines.values(), dtype=np.int64, name="line")
+        pa.default_memory_pool().release_unused()  # Arrow would keep the memory that the text took.
         return pd.DataFrame(found, index=index, copy=False)
 
     def numeric_columns(self) -> list[str]:

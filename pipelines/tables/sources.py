@@ -68,7 +68,8 @@ class Grid:
             if self._header is not None:
                 kept &= (block.lines > self._header.line) & ~_repeats(block, self._header)
                 self._check_widths(block, kept, self._header)
-            yield Batch(block.lines[kept], [block.column(place).filter(kept) for place in places])
+            columns = [block.column(place) for place in places]
+            yield Batch(block.lines[kept], columns if kept.all() else [column.filter(kept) for column in columns])
 
     def _check_widths(self, block: Block, kept: NDArray[np.bool_], header: Row) -> None:
         too_wide = kept & block.filled_from(len(header.cells))

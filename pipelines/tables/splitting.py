@@ -26,7 +26,7 @@ class Block:
 
     def __init__(self, lines: NDArray[np.int64], rows: pa.ListArray) -> None:
         self.lines = lines
-        self._cells = rows.values
+        self._cells = pc.utf8_trim_whitespace(rows.values)
         self._bounds = rows.offsets.to_numpy()
 
     @classmethod
@@ -52,7 +52,7 @@ class Block:
     def column(self, place: int) -> pa.StringArray:
         """Return each row's cell at this place, counted from 0. It is empty where the row is too short."""
         positions = pa.array(self._bounds[:-1] + place, mask=self.widths <= place)
-        return pc.utf8_trim_whitespace(self._cells.take(positions)).fill_null("")
+        return self._cells.take(positions).fill_null("")
 
     def filled_from(self, place: int) -> NDArray[np.bool_]:
         """Return whether each row has anything in its cells from this place on."""
@@ -70,8 +70,8 @@ class Block:
 
     @cached_property
     def _characters_before(self) -> NDArray[np.int64]:
-        """How much text comes before each cell of the block, not counting the spaces round cells."""
-        lengths = pc.binary_length(pc.utf8_trim_whitespace(self._cells)).to_numpy()
+        """How much text comes before each cell of the block."""
+        lengths = pc.binary_length(self._cells).to_numpy()
         return np.cumulative_sum(lengths, include_initial=True)
 
 

@@ -43,7 +43,9 @@ def timing(time: ArrayLike, *columns: ArrayLike, cadence: float | None = None) -
     Unless the `cadence` is given, it is that of the frames that remain.
     """
     t = np.asarray(time, dtype=float)
-    known = np.isfinite([t, *(np.asarray(column, dtype=float) for column in columns)]).all(axis=0)
+    known = np.isfinite(t)
+    for column in columns:
+        known &= np.isfinite(np.asarray(column, dtype=float))
     rows = np.flatnonzero(known)
     rows = rows[np.argsort(t[rows], kind="stable")]
     rows = rows[np.diff(t[rows], prepend=-np.inf) > 0]

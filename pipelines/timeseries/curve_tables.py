@@ -11,8 +11,8 @@ from pipelines.errors import UserError
 from pipelines.tables.noted import Noted
 from pipelines.tables.reading import Table, open_table
 from pipelines.timeseries.cadence import runs, timing
-from pipelines.timeseries.correlation import Curves
 from pipelines.timeseries.events import find_events
+from pipelines.timeseries.gridding import Curves
 from pipelines.timeseries.lags import find_lags
 from pipelines.timeseries.onsets import event_timings
 from pipelines.timeseries.reading import FEE, TIME
@@ -55,7 +55,7 @@ def read_timed(
     timeless = ~np.isfinite(rows[time])
     if timeless.any():
         raise table.bad_cell(time, timeless.idxmax(), "is not a time. Fill it in, or remove the row")
-    if not rows[time].is_unique:
+    if not np.diff(np.sort(rows[time])).all():  # This needs a third of the memory that `is_unique` does.
         rows = rows.drop_duplicates()
         repeated = rows.duplicated([*text, time])
         if repeated.any():
@@ -84,6 +84,7 @@ def read_curves(path: str | Path, of: str) -> tuple[list[Curves], str]:
     if len(names) < 2:
         raise UserError(f"{path}: It has no other column of numbers than {leader!r}. Add one.")
     rows = read_timed(table, time, [name for name in names if name != label], label=label, text=text)
+    rows = rows.reset_index(drop=True)  # The numbers of the lines take as much memory as a column.
     if not text:
         return [Curves(rows[time].to_numpy(), rows[names])], leader
     parts = rows.groupby(text, sort=False)

@@ -10,7 +10,8 @@ import pandas as pd
 from pipelines.errors import UserError, unknown
 from pipelines.numerics.arrays import Floats
 from pipelines.numerics.blas import one_thread
-from pipelines.timeseries.correlation import BlockSums, Curves, Grid, block_sums
+from pipelines.timeseries.correlation import BlockSums, block_sums
+from pipelines.timeseries.gridding import Curves, Grid, GriddedMovie
 from pipelines.timeseries.resampling import DRAWS, ENOUGH_EVENTS, LEVEL, TAILS, block_counts
 
 COLUMNS = ["column", "lag", "low", "high", "correlation", "strongest_at", "p_value", "blocks", "note"]
@@ -55,15 +56,15 @@ def find_lags(
     has_few_events = events is not None and events < ENOUGH_EVENTS
     if has_few_events:  # Nothing is tested, so slow changes can stay.
         grid = replace(grid, trend=max(grid.trend, UNTESTED_TREND * grid.reach))
-    leaders = [grid.sample(movie, of) for movie in movies]
-    if not any(leaders):
+    gridded = [GriddedMovie(movie, grid, of) for movie in movies]
+    if not any(movie.leader for movie in gridded):
         raise UserError(f"{of!r} is constant or missing, so nothing can follow it.")
     rows = []
     curves = []
     for name in names:
         if name == of:
             continue
-        sums = block_sums(movies, leaders, name, grid)
+        sums = block_sums(gridded, name, grid)
         if sums is None:
             rows.append({"column": name, "blocks": 0, "note": UNMEASURED})
             continue

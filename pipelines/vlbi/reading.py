@@ -15,6 +15,7 @@ from pipelines.tables.reading import open_table
 from pipelines.vlbi.observation import Names, Observation
 
 FITS_START = b"SIMPLE  ="
+PACKED_STARTS = (b"\x1f", b"BZh", b"\xfd7z")  # of gzip and compress, bzip2 and xz
 BINARY_SUFFIXES = {".uvfits", ".uvf", ".fits", ".h5", ".hdf5", ".nc"}
 NUMBER_COLUMNS = ("time", "U", "V", "Iamp", "Iphase", "Isigma")
 STATION_COLUMNS = ("T1", "T2")
@@ -63,7 +64,11 @@ def read_observation(path: str | Path, *, polarized: bool | None = False) -> Obs
 
 def is_fits(path: Path) -> bool:
     """Return whether a file begins as FITS does, packed or not."""
-    from astropy.utils.data import get_readable_fileobj  # It unpacks what astropy's FITS reader does.
+    with path.open("rb") as file:
+        start = file.read(len(FITS_START))
+    if not start.startswith(PACKED_STARTS):
+        return start == FITS_START
+    from astropy.utils.data import get_readable_fileobj  # It unpacks what astropy's FITS reader does, but loads slowly.
 
     try:
         with get_readable_fileobj(path.absolute(), encoding="binary") as file:

@@ -42,15 +42,15 @@ def movie_frames(file: FileID, intensity_only: bool) -> Frames | None:
         return None
     total, rows, columns = intensity.shape
     check_size(rows, columns, total)
-    polarized = [hdf5.dataset(file, name) for name in "QUV"]
-    if clock.shape != (total,) or any(other is not None and other.shape != intensity.shape for other in polarized):
+    polarized = {name.lower(): other for name in "QUV" if (other := hdf5.dataset(file, name)) is not None}
+    if clock.shape != (total,) or any(other.shape != intensity.shape for other in polarized.values()):
         raise UnreadableImage("Its times and Stokes parameters differ in size. It may be still being written.")
     attributes = _attributes(file)
     side = positive(attributes.get("psize"), MICROARCSECONDS)
+    wanted = {} if intensity_only else polarized
 
     def load(frame: int) -> Image:
-        planes = [] if intensity_only else [None if other is None else _plane(other, frame) for other in polarized]
-        q, u, v = polarization(*planes)
+        q, u, v = polarization(**{name: _plane(other, frame) for name, other in wanted.items()})
         header = Header(
             hours=finite(hdf5.array(clock, axis=0, index=frame)),
             frequency=gigahertz(attributes.get("rf")),

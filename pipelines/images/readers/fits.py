@@ -72,7 +72,7 @@ def _cubes(path: Path, stack: ExitStack) -> dict[str, Cube]:
             for unit in units:
                 stokes = named_stokes(unit.header)
                 if unit.is_image and unit.header.get("NAXIS", 0) >= 2 and (stokes or not cubes):
-                    cube = Cube(unit, primary, stokes or "I")
+                    cube = Cube(unit, primary, stokes or "I", file.fileno())
                     cubes = dict.fromkeys(cube.stokes, cube) | cubes
         except (fits.VerifyError, AttributeError) as error:
             raise UnreadableImage(f"Its FITS header is damaged ({error}).") from error

@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from astropy.io import fits
 
@@ -10,6 +11,18 @@ from pipelines.images.readers.common import UnreadableImage, dated, finite, giga
 
 MJD_ZERO = datetime(1858, 11, 17)
 DEGREE = 3600e6  # μas
+
+
+class Scale(NamedTuple):
+    """The coordinates along an axis."""
+
+    value: float  # at the reference pixel
+    reference: float  # counted from 1
+    step: float
+
+    def at(self, place: int) -> float:
+        """Return the coordinate of a place, counted from 0."""
+        return self.value + (place + 1 - self.reference) * self.step
 
 
 class Cards:
@@ -39,15 +52,15 @@ class Cards:
         step = self.number(f"CDELT{axis}")
         return step and step * (self.number(f"PC{axis}_{axis}") or 1)
 
-    def coordinate(self, axis: int, place: int, *, start: float = 0) -> float:
-        """Return the coordinate of a place along an axis, counted from 0. `start` stands in for a missing CRVAL."""
+    def scale(self, axis: int, *, start: float = 0) -> Scale:
+        """Return the coordinates along an axis. `start` stands in for a missing CRVAL."""
         value = self.number(f"CRVAL{axis}")
         if value is None:
             value = start
         reference = self.number(f"CRPIX{axis}")
         if reference is None:
             reference = 1
-        return value + (place + 1 - reference) * (self.step(axis) or 1)
+        return Scale(value, reference, self.step(axis) or 1)
 
     def beam_area(self) -> float | None:
         """Return the solid angle of the Gaussian beam in μas²."""

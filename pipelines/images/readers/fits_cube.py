@@ -1,7 +1,6 @@
 """One FITS image unit: which axis is which, and which way it runs. Axes are numbered from 1, as in the header."""
 
 import math
-import threading
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,8 +8,9 @@ from astropy.io import fits
 
 from pipelines.images.image import Header, Pixels
 from pipelines.images.readers import fits_units
-from pipelines.images.readers.common import CUT_SHORT, UnreadableImage, check_size, dated, pixel_size, single
-from pipelines.images.readers.fits_cards import DEGREE, Cards
+from pipelines.images.readers.common import UnreadableImage, check_size, dated, pixel_size, single
+from pipelines.images.readers.fits_cards import DEGREE, Cards, Scale
+from pipelines.images.readers.fits_planes import Planes
 
 STOKES = {1: "I", 2: "Q", 3: "U", 4: "V", -1: "RR", -2: "LL", -3: "RL", -4: "LR", -5: "XX", -6: "YY"}
 KINDS = {
@@ -26,8 +26,6 @@ KINDS = {
 NARROWEST_FIELD = 15
 WIDEST_PIXEL = 1e6
 
-_reading = threading.Lock()  # The units of a file share its position, and threads share a movie that is kept open.
-
 
 class Size(NamedTuple):
     frames: int
@@ -35,12 +33,32 @@ class Size(NamedTuple):
     columns: int
 
 
+class Clock(NamedTuple):
+    """A time axis, which counts before any date in the cards."""
+
+    scale: Scale
+    unit: str
+    is_date: bool
+
+    def timed(self, header: Header, place: int) -> Header:
+        """Return the header with the time of a place on the axis."""
+        value = self.scale.at(place)
+        if fits_units.is_gravitational(self.unit):
+            return replace(header, time=value, hours=None, day=None)
+        hours = fits_units.hours(value, self.unit)
+        if self.is_date and hours is not None:
+            return dated(header, hours / 24)
+        return replace(header, hours=hours, day=None)
+
+
 class Cube:
     """The planes of one unit, by Stokes parameter and frame."""
 
-    def __init__(self, unit: fits.PrimaryHDU | fits.ImageHDU, primary: fits.Header, stokes: str) -> None:
-        """`stokes` is what the unit holds unless it has a Stokes axis."""
-        self._unit = unit
+    def __init__(
+        self, unit: fits.PrimaryHDU | fits.ImageHDU, primary: fits.Header, stokes: str, descriptor: int
+    ) -> None:
+        """`stokes` is what the unit holds unless it has a Stokes axis, and `descriptor` is that of its file."""
+        self._planes = Planes(unit, descriptor)
         self._cards = Cards(unit.header, primary)
         self._lengths = dict(enumerate(unit.shape[::-1], start=1))
         self._axes = self._other_axes()
@@ -60,6 +78,7 @@ class Cube:
         self.pixel_size = None if self.doubt else pixel_size(width and abs(width), height and abs(height))
         self.stokes = self._stokes_on_axis() if "stokes" in self._axes else [stokes]
         self._common_header = self._cards.header()
+        self._clock = self._time_axis()
         self._scales: dict[float | None, float] = {}  # by frequency
 
     def plane(self, stokes: str, frame: int) -> Pixels:
@@ -68,11 +87,7 @@ class Cube:
         if "stokes" in self._axes:
             places[self._axes["stokes"]] = self.stokes.index(stokes)
         index = tuple(places.get(axis, 0) for axis in range(len(self._lengths), 2, -1))
-        try:
-            with _reading:
-                values = self._unit.section[(*index, slice(None), slice(None))]
-        except (ValueError, TypeError) as error:
-            raise UnreadableImage(CUT_SHORT) from error
+        values = self._planes.at(index)
         if self._is_swapped:
             values = values.T
         scale = self._scale(self._frequency(places))
@@ -85,28 +100,23 @@ class Cube:
         header = self._common_header
         if "frequency" in self._axes:
             header = replace(header, frequency=self._frequency(places))
-        axis = self._axes.get("time")
-        if axis and (self._cards.step(axis) or self._lengths[axis] == 1):
-            return self._timed(header, axis, places[axis])
-        return header
+        if self._clock is None:
+            return header
+        return self._clock.timed(header, places[self._axes["time"]])
 
-    def _timed(self, header: Header, axis: int, place: int) -> Header:
-        """Return the header with the time of a place on the time axis, which counts before any date in the cards."""
+    def _time_axis(self) -> Clock | None:
+        axis = self._axes.get("time")
+        if axis is None or not (self._cards.step(axis) or self._lengths[axis] == 1):
+            return None
         is_date = self._cards.axis_type(axis) == "MJD"
         unit = self._cards.text(f"CUNIT{axis}") or self._cards.text("TIMEUNIT") or ("d" if is_date else "s")
-        value = self._cards.coordinate(axis, place)
-        if fits_units.is_gravitational(unit):
-            return replace(header, time=value, hours=None, day=None)
-        hours = fits_units.hours(value, unit)
-        if is_date and hours is not None:
-            return dated(header, hours / 24)
-        return replace(header, hours=hours, day=None)
+        return Clock(self._cards.scale(axis), unit, is_date)
 
     def _frequency(self, places: dict[int, int]) -> float | None:
         axis = self._axes.get("frequency")
         if axis is None or self._cards.number(f"CRVAL{axis}") is None:
             return self._common_header.frequency
-        return fits_units.frequency(self._cards.coordinate(axis, places[axis]), self._cards.text(f"CUNIT{axis}"))
+        return fits_units.frequency(self._cards.scale(axis).at(places[axis]), self._cards.text(f"CUNIT{axis}"))
 
     def _scale(self, frequency: float | None) -> float:
         """Return the factor from the stored numbers to Jy per pixel."""
@@ -140,7 +150,7 @@ class Cube:
         axis = self._axes["stokes"]
         if self._lengths[axis] > len(STOKES):
             raise UnreadableImage(f"Its Stokes axis has {self._lengths[axis]:,} planes. Check CTYPE{axis}.")
-        codes = (self._cards.coordinate(axis, place, start=1) for place in range(self._lengths[axis]))
+        codes = (self._cards.scale(axis, start=1).at(place) for place in range(self._lengths[axis]))
         return [STOKES.get(round(code), f"Stokes code {code:g}") for code in codes]
 
     def _other_axes(self) -> dict[str, int]:

@@ -39,7 +39,7 @@ def frequency(value: float, unit: str) -> float | None:
 
 
 def hours(value: float, unit: str) -> float | None:
-    seconds = _factor(parse(unit), units.s)
+    seconds = _seconds_in(unit)
     return seconds and value * (seconds / 3600)
 
 
@@ -95,6 +95,12 @@ def _regions(unit: units.UnitBase, beam_area: float | None) -> dict[units.UnitBa
         regions[units.beam] = beam_area
     regions.setdefault(units.sr, MICROARCSECONDS**2)
     return regions
+
+
+@cache
+def _seconds_in(unit: str) -> float | None:
+    """A movie asks this for every frame, and text is far quicker to look up than Astropy's units."""
+    return _factor(parse(unit), units.s)
 
 
 @cache

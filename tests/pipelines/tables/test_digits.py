@@ -24,8 +24,6 @@ def test_a_value_has_the_digits_that_its_error_needs(value, error, text):
 
 def test_errors_have_the_same_places_as_their_value():
     assert digits.format_with_error(1.00123, 0.00214) == "1.0012 ± 0.0021"
-    assert digits.format_with_bounds(5.123, 5.0, 6.5) == "5.12 (+1.38, -0.12)"
-    assert digits.format_with_bounds(0.0, 0.0, 0.0123) == "0.000 (+0.012, -0.000)"
 
 
 def test_angles_stay_within_one_turn():

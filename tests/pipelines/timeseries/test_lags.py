@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from pipelines.timeseries.correlation import Curves
 from pipelines.timeseries.events import find_events
+from pipelines.timeseries.gridding import Curves
 from pipelines.timeseries.lags import find_lags
 from pipelines.timeseries.onsets import around_onsets, event_timings, stack_lags
 from pipelines.timeseries.resampling import block_mean, mean_of_events, median_of_events, separate_eruptions
