@@ -1,6 +1,7 @@
 """A copy of the label store that can be handed to others."""
 
 import sqlite3
+from functools import cache
 from pathlib import Path
 
 from pipelines.bundle.redacting import Redaction
@@ -45,7 +46,7 @@ def copy_labels(project: Project, target: Path, redaction: Redaction, *, anonymo
     copy_store(store_path(project), target)
     with connect(target) as database:
         database.create_function("stand_in", 1, redaction.path)
-        database.create_function("words", 1, redaction.words)
+        database.create_function("words", 1, cache(redaction.words))
         database.create_function("redacted_json", 1, redaction.json)
         database.execute("PRAGMA synchronous = OFF")
         triggers = _drop_triggers(database)

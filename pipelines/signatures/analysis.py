@@ -1,5 +1,6 @@
 """Everything that section V of Ricarte et al. finds from one table of features."""
 
+import threading
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +28,9 @@ from pipelines.signatures.logistic import logistic_table
 from pipelines.signatures.published import OBSERVABILITY
 
 MOSTLY_MISSING = 0.5  # The forest leaves out a feature that a larger share of the rows lacks.
+KEPT_CHOICES = 4
+
+_choosing = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +113,7 @@ def with_forest(fits: FeatureFits, *, seed: int = 0) -> Signatures:
 def fit_project(project: Project, choice: Choice, names: Sequence[str] | None = None) -> dict[str, FeatureFits]:
     """Return the fits of each of `project_groups` that has labelled images, or of those that are named.
 
-    The latest of each preset and group are kept.
+    Those of the latest few choices are kept.
     """
     every = project_groups(project, choice)
     version = analysis_version(project, choice)
@@ -120,9 +124,8 @@ def fit_project(project: Project, choice: Choice, names: Sequence[str] | None = 
         except UserError as error:
             return error
 
-    found = {
-        name: project.memo(("fits", choice.preset, name), version, partial(fitted, name)) for name in names or every
-    }
+    shelf = _shelf(project, choice)
+    found = {name: project.memo(("fits", shelf, name), version, partial(fitted, name)) for name in names or every}
     fits = {name: result for name, result in found.items() if isinstance(result, FeatureFits)}
     if not fits:
         raise UserError(str(next(iter(found.values()))))
@@ -132,11 +135,12 @@ def fit_project(project: Project, choice: Choice, names: Sequence[str] | None = 
 def analyse_project(
     project: Project, choice: Choice | None = None, names: Sequence[str] | None = None
 ) -> dict[str, Signatures]:
-    """Return an analysis of each group that `fit_project` does. The latest of each preset and group are kept."""
+    """Return an analysis of each group that `fit_project` does. Those of the latest few choices are kept."""
     choice = choice or Choice()
     version = analysis_version(project, choice)
+    shelf = _shelf(project, choice)
     return {
-        name: project.memo(("signatures", choice.preset, name), version, partial(with_forest, fits))
+        name: project.memo(("signatures", shelf, name), version, partial(with_forest, fits))
         for name, fits in fit_project(project, choice, names).items()
     }
 
@@ -159,6 +163,20 @@ def importance_table(forests: dict[str, ExplainedForest]) -> pd.DataFrame:
     """Return the importances of several forests with their intervals. Each one's name is under `electrons`."""
     tables = {name: forest.bounded_importance for name, forest in forests.items()}
     return pd.concat(tables, names=["electrons"]).reset_index("electrons")
+
+
+def _shelf(project: Project, choice: Choice) -> int:
+    """Return the number under which a choice's results are kept. A new choice takes that of the longest unused."""
+    shelves: dict[Choice, int] = project.memo("signature shelves", None, dict)
+    with _choosing:
+        if choice in shelves:
+            shelf = shelves.pop(choice)
+        elif len(shelves) == KEPT_CHOICES:
+            shelf = shelves.pop(next(iter(shelves)))
+        else:
+            shelf = len(shelves)
+        shelves[choice] = shelf
+    return shelf
 
 
 def _named(features: Iterable[str]) -> str:

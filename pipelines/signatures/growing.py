@@ -51,19 +51,31 @@ class Split(NamedTuple):
 
 
 @exact
+def draw_counts(chances: Floats, uniform: Floats) -> NDArray[np.int32]:
+    """Return how often each row is drawn, from the rows' cumulative chances and ascending random numbers below 1."""
+    counts = np.zeros(len(chances), np.int32)
+    row = 0
+    for number in uniform:
+        while chances[row] <= number:
+            row += 1
+        counts[row] += 1
+    return counts
+
+
+@exact
 def grow_tree(sample: Sample, orders: Orders, depth: int, seed: int) -> Tree:
     """Return a tree whose every node takes the best split of √n of the n features."""
     nodes = 2 ** (depth + 1)
     tree = Tree(np.zeros(nodes, np.int64), np.full(nodes, np.inf), np.zeros(nodes), np.zeros(nodes))
-    tree.weight[1] = sample.counts.sum()
-    tree.fee_weight[1] = (sample.counts * sample.is_fee).sum()
-    goes_left = sample.counts > 0
-    orders = orders.copy()
-    drawn = _partition(orders, goes_left)
+    orders = _drawn_only(orders, sample.counts)
+    for row in orders[0]:
+        tree.weight[1] += sample.counts[row]
+        tree.fee_weight[1] += sample.counts[row] * sample.is_fee[row]
+    goes_left = np.empty_like(sample.is_fee)
     deck = np.arange(len(orders))
     state = np.full(1, max(seed, 1))
 
-    waiting = [(1, 0, drawn, 0)]
+    waiting = [(1, 0, orders.shape[1], 0)]
     while waiting:
         node, start, end, constants = waiting.pop()
         order = orders[:, start:end]
@@ -95,21 +107,32 @@ def grow_tree(sample: Sample, orders: Orders, depth: int, seed: int) -> Tree:
 
 
 @exact
-def _partition(orders: Orders, goes_left: Booleans) -> int:
-    """Move the rows that go left to the front of each order, with both sides still sorted. Return how many they are."""
+def _drawn_only(orders: Orders, counts: NDArray[np.int32]) -> Orders:
+    """Return the orders without the rows that were not drawn."""
+    is_drawn = counts > 0
+    drawn = np.count_nonzero(is_drawn)
+    kept = np.empty(len(orders) * drawn + 1, np.uint32)
+    place = np.uint64(0)
+    for row in orders.ravel():  # Writing every row is quicker than a branch that cannot be foreseen.
+        kept[place] = row
+        place += np.uint64(is_drawn[row])
+    return kept[:-1].reshape(len(orders), drawn)
+
+
+@exact
+def _partition(orders: Orders, goes_left: Booleans) -> None:
+    """Move the rows that go left to the front of each order, with both sides still sorted."""
     others = np.empty(orders.shape[1], np.uint32)
-    kept = np.uint64(0)
     for order in orders:
         kept = np.uint64(0)
         moved = np.uint64(0)
-        for row in order:  # Writing to both sides is quicker than a branch that cannot be foreseen.
+        for row in order:
             order[kept] = row
             others[moved] = row
             kept += np.uint64(goes_left[row])
             moved += np.uint64(not goes_left[row])
         for place in range(moved):
             order[kept + place] = others[place]
-    return np.int64(kept)
 
 
 @exact

@@ -11,7 +11,7 @@ import numpy as np
 
 from pipelines.numerics.arrays import Booleans, Floats, Integers
 from pipelines.numerics.compiling import compiled, on_all_cores
-from pipelines.signatures.growing import Columns, Sample, Tree, grow_tree
+from pipelines.signatures.growing import Columns, Sample, Tree, draw_counts, grow_tree
 
 TREES = 100
 DEPTH = 5
@@ -43,8 +43,7 @@ def grow(x: Floats, y: Booleans, *, depth: int = DEPTH, trees: int = TREES, seed
 
     def grown(tree_seed: int) -> Tree:
         rng = np.random.RandomState(tree_seed)
-        drawn = np.searchsorted(chances, np.sort(rng.random(min(len(x), MOST_ROWS_A_TREE))), side="right")
-        counts = np.bincount(drawn, minlength=len(x)).astype(np.int32)
+        counts = draw_counts(chances, np.sort(rng.random(min(len(x), MOST_ROWS_A_TREE))))
         rng.seed(tree_seed)
         return grow_tree(Sample(columns, is_fee, counts), orders, depth, rng.randint(SEEDS))
 

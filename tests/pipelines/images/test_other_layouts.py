@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from astropy import units
+from astropy.io.fits import CompImageHDU, ImageHDU
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from pipelines.demo import SAMPLE
@@ -205,3 +206,19 @@ def test_ehtim_opens_the_sample_movie_and_what_we_write(tmp_path):
         theirs = ehtim.image.load_image(str(path))
         np.testing.assert_allclose(theirs.imarr(), ours.i, rtol=1e-6)
         assert theirs.psize / files.UAS == pytest.approx(ours.pixel_size[0], rel=1e-5)
+
+
+@pytest.mark.parametrize("storage", ["float32", "float64", "int16", "scaled floats", "tiles"])
+def test_every_way_of_storing_a_fits_cube_gives_its_frames(tmp_path, storage):
+    cube = np.random.default_rng(0).integers(1, 99, (3, 2, 6, 5)).astype(float)  # [time, frequency, row, column]
+    header = files.fits_header(CTYPE3="FREQ", CTYPE4="TIME")
+    if storage == "tiles":
+        unit = CompImageHDU(cube, header, compression_type="GZIP_1", quantize_level=0)
+    elif storage == "scaled floats":
+        unit = ImageHDU(cube.copy(), header)
+        unit.scale("float32", bscale=0.5, bzero=3)
+    else:
+        unit = ImageHDU(cube.astype(storage), header)
+    unit.writeto(tmp_path / "cube.fits")
+    frames = [image.i[::-1] for image in read_frames(tmp_path / "cube.fits")]
+    assert np.array_equal(frames, cube.swapaxes(0, 1).reshape(6, 6, 5))  # Each frequency is one movie.

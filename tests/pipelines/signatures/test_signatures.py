@@ -11,7 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from fee_app.export.signature_entries import table_entries
 from pipelines.numerics.blas import one_thread
-from pipelines.signatures.analysis import analyse, analyse_project
+from pipelines.signatures.analysis import KEPT_CHOICES, analyse, analyse_project, fit_project
 from pipelines.signatures.features import Choice, Features
 from pipelines.signatures.forest import depth_scan
 from pipelines.signatures.logistic import logistic_table
@@ -191,6 +191,15 @@ def test_a_project_gives_its_mad_snapshots_at_the_lower_frequency(trained):
     assert len(rows) == 240 and set(zip(rows["state"], rows["frequency"], strict=True)) == {("MAD", 228)}
     assert "synthetic" in found.headline() and "“synthetic truth”" in found.headline()
     assert len(analyse_project(trained, Choice(preset="prograde", movies=True))["thermal"].z) == 120 + 300
+
+
+def test_the_fits_of_the_latest_choices_are_kept(trained):
+    first, *others = [Choice(features=(name,)) for name in ["fwhm", "flux", "m_net", "m_avg", "v_net"]]
+    assert len(others) == KEPT_CHOICES
+    kept = [fit_project(trained, choice)["thermal"] for choice in [first, *others]]
+    assert [list(fits.z) for fits in kept] == [list(choice.features) for choice in [first, *others]]
+    assert [fit_project(trained, choice)["thermal"] for choice in others] == kept[1:]
+    assert fit_project(trained, first)["thermal"] is not kept[0]
 
 
 def test_blur_lowers_the_accuracy_and_the_map_joins_the_report(trained, fee, tmp_path):
