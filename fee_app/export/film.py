@@ -19,7 +19,8 @@ from fee_app.export.arranging import arrange
 from fee_app.export.clips import with_key
 from fee_app.export.printing import DRAWING, PRINT, draw_sheet
 from fee_app.export.stills import fluid_still, still, with_scales
-from fee_app.plots.movie import padded, timeline_figures
+from fee_app.plots.movie import timeline_figures
+from fee_app.plots.timeline_data import padded
 from pipelines.errors import UserError
 from pipelines.files import atomic
 from pipelines.jobs.progress import Progress, silent

@@ -7,7 +7,7 @@ from fee_app.export.report_entry import ReportEntry
 from fee_app.export.report_settings import Request
 from fee_app.plots.cavities import track_figures
 from fee_app.plots.events import event_histograms, rotation_figure
-from fee_app.plots.movie import why_missing
+from fee_app.plots.timeline_data import why_missing
 from pipelines.cnn.scores import provenance, staleness
 from pipelines.errors import UserError
 from pipelines.library.facets import Facets, groups, in_words

@@ -8,13 +8,14 @@ import pandas as pd
 from bokeh.events import RangesUpdate, SelectionGeometry
 from holoviews.core import Dimensioned
 
+from fee_app.components.renewing import Renewable
 from fee_app.plots.holo import hv, to_figure
 from fee_app.plots.scatter import counts, mark_size, scatter, shows_labels, span
 from fee_app.plots.style import QUANTITIES, pickable, symbol
 from fee_app.ui.cards import FIGURES, Download, figure_file, heading
 from fee_app.ui.frame import fill_window
 from fee_app.ui.galleries import show_images
-from fee_app.ui.layout import box, column, note
+from fee_app.ui.layout import box, note
 from fee_app.ui.picking import guarded
 from fee_app.ui.visit import Visit
 from pipelines.errors import UserError
@@ -91,7 +92,7 @@ class Explorer:
         self.figure.on_event(RangesUpdate, lambda event: self._zoomed(Zoom(event.x0, event.x1, event.y0, event.y1)))
         if shows_labels(drawing.rows):
             self._list_classes()
-        self.caption = column(note(self._caption()))
+        self.caption = Renewable(objects=[note(self._caption())])
         self.card = box(
             heading(visit, self.title, Download(self.title, FIGURES, self._print)), self.figure, self.caption
         )
@@ -101,7 +102,7 @@ class Explorer:
             return
         before = self.drawing
         self.drawing = drawing
-        self.caption.objects = [note(self._caption())]
+        self.caption.renew([note(self._caption())])
         if shows_labels(drawing.rows):
             for renderer, layer in zip(self.layers, drawing.plot, strict=True):
                 renderer.data_source.data = dict(layer.columns())

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from fee_app.components.flex import Flex, Part
 from fee_app.pages.movie.state import MovieState
-from fee_app.plots.movie import ROWS
+from fee_app.plots.timeline_data import USUAL
 from fee_app.ui.fields import number, select
 from fee_app.ui.layout import note
 from fee_app.ui.settings import fold, group, helped, settings
@@ -33,7 +33,6 @@ OTHER_SYMBOLS = [
     "Orange bands are FEE, and grey ones have no verdict. A green line marks a sharp drop in φ.",
     "t_g: GM/c³, the time that light takes to cross a gravitational radius",
 ]
-PLOTTED = [name for row in ROWS for name in [*row.left, row.right] if name]
 
 
 class Menus(NamedTuple):
@@ -84,7 +83,7 @@ class Controls:
     def side(self, *actions: Part, above: Sequence[Part] = (), below: Sequence[Part] = ()) -> Flex:
         """Return the side of the page, with further groups above and below its own, and the actions at its foot."""
         fields = self._fields
-        meanings = [note(f"{OBSERVABLES[name].symbol}: {OBSERVABLES[name].description}") for name in PLOTTED]
+        meanings = [note(f"{OBSERVABLES[name].symbol}: {OBSERVABLES[name].description}") for name in USUAL]
         return settings(
             *above,
             group(

@@ -9,7 +9,7 @@ import pandas as pd
 from fee_app.components.flex import Part
 from fee_app.pages.movie.state import MovieState
 from fee_app.plots.cavities import definition_figure, track_figures
-from fee_app.plots.movie import opening_limits
+from fee_app.plots.timeline_data import opening_limits
 from fee_app.ui.cards import Download, figure_card, heading, table_card
 from fee_app.ui.live import empty
 from fee_app.ui.picking import when_picked

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from fee_app.components.renewing import Renewable
 from fee_app.export.clips import write_figure, write_frame_table
-from fee_app.plots.movie import why_missing
+from fee_app.plots.timeline_data import why_missing
 from fee_app.ui.answer import Finding, answer
 from fee_app.ui.cards import FIGURES, Download
-from fee_app.ui.layout import column
 from fee_app.ui.visit import Visit
 from pipelines.errors import UserError
 from pipelines.movies.clips import Clip, chosen_rows
@@ -31,14 +31,14 @@ class MovieAnswer:
         self._clip: Clip | None = None
         self._words: tuple[str, str, list[str]] = ("", "", [])  # the sentence, the basis and the cautions
         self._scope = ""
-        self.pane = column()
+        self.pane = Renewable()
 
     def rest(self, series: str | None) -> None:
         """Name the series and no more, since its plots are not there."""
         self._clip = None
         self._scope = ""
         waiting = Finding(sentence=series or "There is no movie yet.", basis="\N{NO-BREAK SPACE}")
-        self.pane.objects = [answer(self._visit, waiting, compact=True)]
+        self.pane.renew([answer(self._visit, waiting, compact=True)])
 
     def show(self, clip: Clip) -> None:
         """Show what a clip holds. The card stays if its words do, since a new one would close its open menu."""
@@ -57,7 +57,7 @@ class MovieAnswer:
             Download(f"Plots of {scope}", FIGURES, lambda path: write_figure(self._shown(), path)),
         ]
         finding = Finding(sentence=sentence, basis=basis, cautions=cautions, downloads=downloads)
-        self.pane.objects = [answer(self._visit, finding, compact=True)]
+        self.pane.renew([answer(self._visit, finding, compact=True)])
 
     def _shown(self) -> Clip:
         if self._clip is None:

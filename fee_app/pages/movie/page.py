@@ -52,6 +52,7 @@ class MoviePage:
         self.visit = visit
         self.project = visit.project
         self.plotted: Plotted | None = None
+        self.timeline: Timeline | None = None  # It stays while another series is loading.
         self.review = DropReview(visit, self._go_to_range)
         self.state = MovieState.from_query(visit.query)
         self.player = self._new_player()
@@ -114,7 +115,8 @@ class MoviePage:
 
     def _check_plots(self, event: Event) -> None:
         """Take back the answer and the range's buttons when a message has taken the place of the plots."""
-        if self.plotted and self.plotted.timeline.pane not in event.new:
+        if self.timeline and self.timeline.pane not in event.new:
+            self.timeline = None
             self._forget_plots()
 
     def _forget_plots(self) -> None:
@@ -138,7 +140,8 @@ class MoviePage:
     def _open_series(self, series: str) -> None:
         self.state = self.state.on_series(series)
         self._forget_plots()
-        self.plots.objects = []  # The new player must not take the old plots' zoom for its own.
+        if self.timeline:
+            self.timeline.put_away()
         self._set(self.state)
         self.player = self._new_player()
         self.controls.show(self.state, menus_for(self.project, series))
@@ -183,13 +186,14 @@ class MoviePage:
 
     def _plot(self) -> Plotted:
         clip = load_clip(self.project, self._present_state())
-        plotted = self.plotted
-        timeline = plotted.timeline if plotted and plotted.timeline.can_show(clip) else Timeline(clip, self._select)
+        built = self.timeline
+        timeline = built if built and built.can_show(clip) else Timeline(clip, self._select)
         drops = candidates(self.project, clip.rows, clip.settings, self.visit.person.name)
         return Plotted(clip, timeline, last_range(self.visit, clip.rows), drops)
 
     def _show_plots(self, plotted: Plotted) -> list[Part]:
         self.plotted = plotted
+        self.timeline = plotted.timeline
         clip = plotted.clip
         plotted.timeline.show(clip)
         self.review.take(plotted.drops, why_no_candidates(clip.rows, clip.settings))

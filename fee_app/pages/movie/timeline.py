@@ -3,20 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 
-import pandas as pd
+import numpy as np
 from bokeh.events import SelectionGeometry
-from bokeh.models import BoxAnnotation, BoxSelectTool
+from bokeh.models import BoxAnnotation, BoxSelectTool, ColumnDataSource
 
-from fee_app.plots.movie import steer_player, timeline_data, timeline_figures
-from fee_app.plots.style import SKY
+from fee_app.components.deck import Deck
+from fee_app.plots.movie import steer_player, timeline_figures
+from fee_app.plots.style import SKY, axis_title, typeset
+from fee_app.plots.timeline_data import ADDED, ROWS, USUAL, Columns, opening_limits, timeline_data
 from fee_app.ui.layout import box, column
 from pipelines.movies.clips import Clip
-from pipelines.quantities import OBSERVABLES
 
 # The part of the window's height that the rows do not share. In a narrow window, the answer takes more lines.
 RESERVED = "(216px + clamp(0px, (1260px - 100vw) / 4, 48px))"
 LEAST_HEIGHT = 64
-PLOTTED = ["clock", *OBSERVABLES]
+CARD = "card"
 
 
 class Timeline:
@@ -38,33 +39,52 @@ class Timeline:
             made.on_event(SelectionGeometry, self._selected)
             made.add_layout(self._shading)
             axis = made.height - figures[0].height  # The last row holds the time axis.
-            share = f"max({LEAST_HEIGHT}px, (100vh - {RESERVED}) / {len(figures)})"
+            share = f"max({LEAST_HEIGHT}px, (100vh - {RESERVED}) / var(--rows))"
             made.stylesheets = [f":host {{ height: calc({share} + {axis}px) !important; }}"]
-        outer_rows = [figures[0], figures[-1]]
-        self._sources = {
-            renderer.data_source.name: renderer.data_source
-            for made in outer_rows
-            for renderer in made.renderers
-            if renderer.data_source.name
+        self._limits = figures[0].x_range
+        self._opens_afresh = False
+        self._added_row = figures[len(ROWS)] if clip.settings.row else None
+        self._sources: dict[str, ColumnDataSource] = {
+            renderer.data_source.name: renderer.data_source for made in figures for renderer in made.renderers
         }
-        self.pane = box(column(*figures, kind="tight"))
+        self._rows = column(*figures, kind="tight", styles={"--rows": str(len(figures))})
+        self.pane = Deck([CARD])
+        self.pane.fill(CARD, [box(self._rows)])
 
     def can_show(self, clip: Clip) -> bool:
-        """Return whether a clip has the same curves, so that only its `timeline_data` can differ."""
+        """Return whether these plots have the axes and the sources that a clip needs."""
         own = self._clip
-        if (clip.settings.row, clip.scale) != (own.settings.row, own.scale):
+        if (clip.scale, clip.rows["clock_name"].iloc[0]) != (own.scale, own.rows["clock_name"].iloc[0]):
             return False
-        names = [*PLOTTED, clip.settings.row] if clip.settings.row else PLOTTED
-        same_series = _same_curves(clip.rows, own.rows, names) and _same_curves(clip.overlay, own.overlay, names)
-        return same_series and timeline_data(clip).keys() <= self._sources.keys()
+        needed = timeline_data(clip).keys()
+        with_axes = {*USUAL, ADDED} if clip.settings.row else set(USUAL)
+        has_rows = self._added_row is not None or not clip.settings.row
+        return has_rows and needed <= self._sources.keys() and needed & with_axes == self._sources.keys() & with_axes
 
     def show(self, clip: Clip) -> None:
-        """Put the `timeline_data` of a clip that it `can_show` into the plots."""
-        if clip is not self._clip:
-            self._clip = clip
-            data = timeline_data(clip)
-            for name, source in self._sources.items():
-                source.data = data.get(name) or {column: [] for column in source.data}
+        """Put a clip that it `can_show` into the plots."""
+        self.pane.show(CARD)
+        before = self._clip
+        self._clip = clip
+        if clip is before:
+            return
+        data = timeline_data(clip)
+        for name, source in self._sources.items():
+            columns = data.get(name) or {column: np.empty(0) for column in source.data}
+            if not _are_equal(columns, source.data):
+                source.data = columns
+        if clip.settings.row != before.settings.row:
+            self._show_added_row(clip.settings.row)
+        start, end = opening_limits(clip.rows)
+        if self._opens_afresh or (start, end) != opening_limits(before.rows):
+            left, right = clip.settings.zoom or (start, end)
+            self._limits.update(start=left, end=right, reset_start=start, reset_end=end)
+        self._opens_afresh = False
+
+    def put_away(self) -> None:
+        """Take the plots off the page until the next clip, so that a new player does not adopt their zoom."""
+        self.pane.show(None)
+        self._opens_afresh = True
 
     def shade(self, span: list[float]) -> None:
         """Mark the range between two times, or no range if the list is empty."""
@@ -75,11 +95,16 @@ class Timeline:
         else:  # Panel may report a key or a click without the document's lock, which the next tick has.
             document.add_next_tick_callback(partial(self._shading.update, **changes))
 
+    def _show_added_row(self, name: str | None) -> None:
+        assert self._added_row is not None
+        self._added_row.visible = name is not None
+        self._rows.styles = {"--rows": str(sum(made.visible for made in self._rows.objects))}
+        if name is not None:
+            self._added_row.yaxis.axis_label = typeset(axis_title(name))
+
     def _selected(self, event: SelectionGeometry) -> None:
         self._dragged(*sorted([event.geometry["x0"], event.geometry["x1"]]))
 
 
-def _same_curves(first: pd.DataFrame | None, second: pd.DataFrame | None, names: list[str]) -> bool:
-    if first is None or second is None:
-        return first is second
-    return first[names].equals(second[names])
+def _are_equal(first: Columns, second: Columns) -> bool:
+    return all(np.array_equal(column, second[name], equal_nan=True) for name, column in first.items())

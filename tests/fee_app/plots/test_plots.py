@@ -5,9 +5,9 @@ import pytest
 from fee_app.export.printing import redraw, save
 from fee_app.plots.clouds import MOST_POINTS
 from fee_app.plots.holo import hv, styled, to_figure
-from fee_app.plots.movie import with_holes
 from fee_app.plots.signatures import beeswarm
 from fee_app.plots.style import chart
+from fee_app.plots.timeline_data import with_holes
 from pipelines.fitting.sky import CELLS, sky
 from pipelines.images.image import Image
 from pipelines.movies.events import bands_of
