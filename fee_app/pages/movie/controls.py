@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
+import panel as pn
 from param.parameterized import Event
 from pydantic import ValidationError
 
@@ -134,7 +135,8 @@ class Controls:
         if self._showing:
             return
         try:
-            self._edit(name, None if event.new == "" else event.new)
+            with pn.io.hold():  # All that follows goes to the browser as one message.
+                self._edit(name, None if event.new == "" else event.new)
         except ValidationError as error:
             self._visit.complain(error)
             self._visit.later(lambda: event.old, lambda old: event.obj.param.update(value=old))

@@ -47,6 +47,7 @@ class Timeline:
         self._sources: dict[str, ColumnDataSource] = {
             renderer.data_source.name: renderer.data_source for made in figures for renderer in made.renderers
         }
+        self._legends = [legend for made in figures for legend in made.legend]
         self._rows = column(*figures, kind="tight", styles={"--rows": str(len(figures))})
         self.pane = Deck([CARD])
         self.pane.fill(CARD, [box(self._rows)])
@@ -73,6 +74,8 @@ class Timeline:
             columns = data.get(name) or {column: np.empty(0) for column in source.data}
             if not _are_equal(columns, source.data):
                 source.data = columns
+        for legend in self._legends:
+            legend.visible = any(item.renderers[0].data_source.name in data for item in legend.items)
         if clip.settings.row != before.settings.row:
             self._show_added_row(clip.settings.row)
         start, end = opening_limits(clip.rows)

@@ -8,6 +8,7 @@ from fee_app.ui.layout import column, note
 
 def test_the_document_knows_every_model_of_a_deck_whatever_is_shown_or_changed():
     inner = column(note("Old"))
+    shown = figure()
     deck = Deck(["first", "second"])
     document = Document()
     root = deck.get_root(document)
@@ -16,8 +17,9 @@ def test_the_document_knows_every_model_of_a_deck_whatever_is_shown_or_changed()
         lambda: deck.fill("first", [column(inner, figure())]),
         lambda: deck.show("first"),
         lambda: deck.show("second"),
-        lambda: deck.fill("second", [figure()]),
+        lambda: deck.fill("second", [shown]),
         lambda: inner.param.update(objects=[column(figure())]),
+        lambda: shown.line([0], [0]),
         lambda: deck.fill("first", []),
     ):
         change()
