@@ -22,7 +22,7 @@ class FluxHistory:
 
     @classmethod
     def of_rows(cls, rows: pd.DataFrame) -> Self:
-        """Complete rows of `time`, `mdot`, and `Phi` or `phi`, which are in the order in which they were written.
+        """Return the history of rows of `time`, `mdot`, and `Phi` or `phi`, in the order in which they were written.
 
         Where time steps back, the job was restarted, and its rows replace all earlier ones from that time on.
         """
@@ -66,7 +66,7 @@ class FluxHistory:
 
 
 def join_histories(parts: list[FluxHistory]) -> FluxHistory:
-    """Join the tables of one simulation's successive jobs, such as KORAL's scalars files, as restarts of one log."""
+    """Return the tables of one simulation's successive jobs, such as KORAL's, as one log with restarts."""
     if len(parts) == 1:
         return parts[0]
     in_order = sorted(parts, key=lambda part: part.rows["time"].iloc[0])

@@ -119,7 +119,10 @@ def _radii(names: list[str]) -> list[str]:
 
 
 def _history_factor(names: list[str]) -> float | None:
-    """Tell the three codes apart by their columns, since AthenaK's title line says Athena++ too."""
+    """Return the factor that gives Gaussian units, or None for an unknown code.
+
+    The codes are told apart by their columns, since AthenaK's title line says Athena++ too.
+    """
     if any(KHARMA_FLUX.fullmatch(name) and name != "Phi" for name in names):
         return HEAVISIDE_LORENTZ
     radii = _radii(names)

@@ -70,7 +70,7 @@ def _check_normalised(path: Path, rows: pd.DataFrame, column: str) -> None:
 
 
 def _in_order(rows: pd.DataFrame) -> pd.DataFrame:
-    """Sort a sheet that steps back in time too often for restarts, since someone has sorted it another way."""
+    """Return the rows as they are, or sorted by time if they step back too often for that to be restarts."""
     back = rows["time"].diff() < 0
     shuffled = back.sum() > max(2, len(rows) // 5) or back.iloc[1:].all()
     return rows.sort_values("time", kind="stable") if shuffled else rows

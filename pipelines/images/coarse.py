@@ -35,7 +35,7 @@ class Axis:
         self.kept = self._kept_shares(pixels)
 
     def gather(self, weights: NDArray) -> NDArray:
-        """Turn weights on pixels, along the last axis, into weights on nodes."""
+        """Return the weights on nodes [..., node] that stand for weights on pixels [..., pixel]."""
         return weights if self.interpolation is None else weights @ self.interpolation
 
     def _kept_shares(self, pixels: int) -> NDArray[np.float64]:

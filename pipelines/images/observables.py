@@ -72,7 +72,7 @@ def _moments(i: Pixels, flux: float, pixel_size: PixelSize) -> dict[str, float]:
 
 
 def _fwhm(variance: float, pixel: float) -> float:
-    """Negative pixels can make a variance more negative than rounding does, and then there is no size."""
+    """Return the FWHM of a variance, or NaN if negative pixels have made that more negative than rounding does."""
     if variance <= -1e-6 * pixel**2:
         return math.nan
     return FWHM_PER_SIGMA * math.sqrt(max(variance, 0))

@@ -14,7 +14,7 @@ def emission(intensity: Pixels) -> NDArray[np.float32]:
 
 
 def stretch(intensity: Pixels, *, decades: float = DECADES) -> NDArray[np.float32]:
-    """Map the top `decades` of an image onto 0 to 1: clip(1 + log10(I / peak) / decades, 0, 1)."""
+    """Return the top `decades` of an image as 0 to 1: clip(1 + log10(I / peak) / decades, 0, 1)."""
     clean = emission(intensity)
     peak = clean.max()
     if peak == 0:

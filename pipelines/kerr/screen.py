@@ -28,7 +28,7 @@ class Screen(ABC):
 
     @abstractmethod
     def gather(self, values: Floats) -> Floats:
-        """Average one value a ray into an image [row, column], with north up and east left."""
+        """Return the image [row, column] that averages one value a ray, with north up and east left."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -19,7 +19,7 @@ class Light(NamedTuple):
 
 @compiled
 def transfer(emission: Floats, depth: Floats) -> Light:
-    """Integrate dI = exp(-τ) j W⁻³ dl from the camera inward, taking each point as a uniform slab.
+    """Return each ray's intensity and optical depth, from dI = exp(-τ) j W⁻³ dl with each point as a uniform slab.
 
     `emission` is each point's j W⁻³ dl and `depth` its optical depth, both as [point, ray].
     """

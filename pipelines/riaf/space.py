@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.numerics.arrays import Floats
-from pipelines.vlbi.observation import SGRA_THETA_G
+from pipelines.units import SGRA
 
 Depth = Literal["thick", "thin"]
 
@@ -26,7 +26,7 @@ FLUXES: dict[Depth, float] = {"thick": 2.4, "thin": 0.1}  # Jy
 
 PIXELS = 128  # along a side
 FIELD = 60.0  # M
-THETA_G = SGRA_THETA_G
+THETA_G = SGRA.theta_g  # μas; this is a mass ratio of 1
 PIXEL = FIELD * THETA_G / PIXELS  # μas
 
 # Training points crowd toward the low end of a range by this power.

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 
+from pipelines.images.image import offsets
 from pipelines.numerics.arrays import Floats
 from pipelines.units import MICROARCSECOND
 from pipelines.vlbi.observation import Visibilities
@@ -13,11 +14,6 @@ from pipelines.vlbi.observation import Visibilities
 CYCLES = 1e9 * MICROARCSECOND  # of phase, across 1 μas on a baseline of 1 Gλ
 CHUNK = 4096  # visibilities that are computed at a time
 STACKED_CHUNK = 512  # the same for several planes, so that they stay in the cache
-
-
-def offsets(count: int, size: float) -> Floats:
-    """Return how far east of an image's centre each column is, or how far north each row, for pixels of this size."""
-    return ((count - 1) / 2 - np.arange(count)) * size
 
 
 def fringes(u: Floats, x: Floats) -> Visibilities:

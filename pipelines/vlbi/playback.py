@@ -61,7 +61,7 @@ def check_series(frames: Sequence[Image]) -> None:
 
 
 def play(frames: Sequence[Image], *, track_start: float, theta_g: float | None, source: Source) -> Playback:
-    """Lay frames in any order over a track that begins at `track_start` hours UTC.
+    """Return how frames, given in any order, play over a track that begins at `track_start` hours UTC.
 
     A movie that is timed in t_g begins with the track. With `theta_g` in μas, t_g is that of such a mass at the
     source's distance. A movie that is timed by the clock keeps its hours if the track begins within them.

@@ -9,9 +9,10 @@ import numpy as np
 from scipy import fft, ndimage
 
 from pipelines.errors import UserError
+from pipelines.images.image import offsets
 from pipelines.numerics.arrays import Floats
 from pipelines.units import LIGHT, MICROARCSECOND
-from pipelines.vlbi.fourier import CYCLES, fringes, offsets, turned
+from pipelines.vlbi.fourier import CYCLES, fringes, turned
 
 
 class Axis(NamedTuple):

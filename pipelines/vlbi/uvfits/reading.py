@@ -53,7 +53,8 @@ def _observation(file: fits.HDUList, name: str, *, polarized: bool) -> Observati
     parameters = _random_parameters(file[0].data)
     source = _source(file, parameters)
     stokes_i = intensity(file, parameters.get("FREQSEL"))
-    antennas, first, second = _antennas_of_rows(file, parameters)
+    antennas, ends = _antennas_of_rows(file, parameters)
+    first, second = ends
     if not has_stokes_i(header):
         unflagged = np.isfinite(stokes_i.sigma)
         _check_feeds([antennas[place] for place in np.union1d(first[unflagged], second[unflagged])])
@@ -111,8 +112,8 @@ def _source(file: fits.HDUList, parameters: dict[str, Floats]) -> Source:
     return Source(str(header.get("OBJECT", "")).strip(), ra, dec)
 
 
-def _antennas_of_rows(file: fits.HDUList, parameters: dict[str, Floats]) -> tuple[list[Antenna], Integers, Integers]:
-    """Return the antennas that the rows use, and the places in that list of each row's first and second."""
+def _antennas_of_rows(file: fits.HDUList, parameters: dict[str, Floats]) -> tuple[list[Antenna], Integers]:
+    """Return the antennas that the rows use, and the places in that list of each row's two, as [end, row]."""
     if "ANTENNA1" in parameters:
         numbers = np.concatenate([parameters["ANTENNA1"], parameters["ANTENNA2"]])
         subarray = parameters.get("SUBARRAY", np.ones_like(parameters["ANTENNA1"]))
@@ -125,8 +126,7 @@ def _antennas_of_rows(file: fits.HDUList, parameters: dict[str, Floats]) -> tupl
     ends = np.column_stack([np.tile(subarray, 2), numbers]).astype(int)
     used, places = np.unique(ends, axis=0, return_inverse=True)
     antennas = [_antenna(file, table_number, number) for table_number, number in used.tolist()]
-    first, second = places.reshape(2, -1)
-    return antennas, first, second
+    return antennas, places.reshape(2, -1)
 
 
 def _antenna(file: fits.HDUList, subarray: int, number: int) -> Antenna:
