@@ -1,6 +1,7 @@
 """Every command on a quiet machine, and again while another program keeps one core busy.
 
-On two cores, a command that shares its work out well takes at most about twice as long beside the busy one.
+On two cores, a command that shares its work out well takes at most about twice as long beside the busy one. The busy
+pass goes first, so a loop that has never been compiled counts against it. After an install, run this twice.
 """
 
 import shlex
@@ -28,23 +29,34 @@ LINES = [
     "sources project",
     "rescan project",
     "measure demo/mad-movie",
+    "detect demo/mad-movie",
     "queue project stratified --size 20",
     "labels import project practice/truth.csv --annotator synthetic",
     "invite project colleague",
     "revoke project colleague",
     "train project --recipe quick",
+    "holdout project --recipe quick",
     "score project",
     "model list project",
     "jobs project",
     "export project series -o series.csv",
     "events series.csv",
+    "lags series.csv --of fwhm",
+    "lightcurve series.csv",
     "film project --start 10000 --end 10040 -o range.mp4",
     "signatures features.csv -o signatures",
     "detectability project --blur 20 --decades 3",
+    "forecast project --array eht2017 --images 60 --no-networks",
     "report project -o report",
+    "bundle project -o paper.zip",
     "riaf image --spin 0.6 --inclination 130 --height 0.4 --keplerian 0.7 -o riaf.h5",
+    "data",
+    "arrays",
     "observe riaf.h5 --pa 40 --scatter --gains -o mock.uvfits",
     "fit mock.uvfits --quick --surrogate thick -o posterior.nc",
+    "check posterior.nc -o checks",
+    "compare posterior.nc",
+    "overlay mock.uvfits -o overlay.pdf",
     "fit-mock demo --quick --surrogate thick",
     "campaign project --sources images --cases 2 --quick --surrogate thick",
     "calibrate cases.csv",
@@ -90,10 +102,9 @@ def time_commands() -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    time_commands()  # This fills Numba's cache and the system's.
-    quiet = time_commands()
     with busy_core():
         busy = time_commands()
+    quiet = time_commands()
     rows = [(f"`fee {name}`", quiet[name], busy[name], busy[name] / quiet[name]) for name in quiet]
     table(["Command", "Quiet, s", "Beside a busy core, s", "Ratio"], rows)
     print("Not timed:", ", ".join(name for name in COMMANDS if name not in quiet) or "none")

@@ -1,4 +1,4 @@
-"""One likelihood against ehtim's sampling alone, and a quick fit."""
+"""One likelihood against ehtim's sampling alone."""
 
 import sys
 import tempfile
@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.ladder import POINT
-from benchmarks.report import SHARED, fee, table, timed
+from benchmarks.report import SHARED, table, timed
 from pipelines.fitting.data import prepare
 from pipelines.fitting.options import FitOptions
 from pipelines.fitting.problem import Problem
@@ -60,5 +60,3 @@ if __name__ == "__main__":
         files = observations(folder)
         titles = ["Visibilities", "ehtim's `sample_uv`, ms", "A likelihood, ms", "Speed-up"]
         table(titles, map(row, (files[-1:], files)))
-        seconds = fee("fit", files[-1], "--quick", "-o", f"{folder}/quick.nc")
-        print(f"`fee fit --quick`, both surrogates: {seconds:.0f} s\n")

@@ -52,7 +52,9 @@ def write_resolved(source, path):
 
 
 def main(folder):
-    fee("trace", DUMPS[0], "-o", folder / "warm", "--pixels", 16)
+    os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
+    first, second = (fee("trace", DUMPS[0], "-o", folder / name, "--pixels", 16) for name in ("cold", "warm"))
+    print(f"The first run after installing compiles for {first - second:.0f} s.\n")
     baseline = ipole_microseconds(folder)
     head = ["100 dumps at 256 pixels: R_high", "Seconds", "µs a ray", "ipole, one core", "Ratio"]
     table(head, (series_row(folder, r_high, baseline) for r_high in MASS_UNITS))

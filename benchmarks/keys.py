@@ -1,5 +1,6 @@
 """Time from a key press until the next 320-pixel image is painted. Both ends are timed inside the browser."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -7,7 +8,8 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from benchmarks.inputs import fresh, library
+import pipelines
+from benchmarks.inputs import emptied, kept, library
 from benchmarks.report import table
 from pipelines.cnn.jobs import TrainSpec
 from pipelines.jobs.launch import start
@@ -73,7 +75,7 @@ def stock(browser, folder, *, delay=0.0, count=100, pace=0.13):
 
 def rows():
     folder = library("movie")
-    project = fresh("keys", folder)
+    project = pipelines.open_project(shutil.copytree(kept("movie").root, emptied("keys")))
     with chromium() as browser, Server(project.root, stderr=subprocess.DEVNULL) as server:
         yield "Loopback", *ours(browser, server.link), *stock(browser, folder)
         with Proxy(server.port, delay=0.2) as proxy:
@@ -84,6 +86,8 @@ def rows():
             )
         run = start(project, TrainSpec())
         while not run.status().stage.startswith("Training"):
+            if run.status().state == "failed":
+                raise RuntimeError(run.status().message)
             time.sleep(0.2)
         yield "Loopback, while `standard` trains", *ours(browser, server.link), "", ""
         run.cancel()

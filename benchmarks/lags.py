@@ -1,47 +1,25 @@
-"""Lags, groups and light curves on 100,000 synthetic images in 20 movies: functions, commands and tabs.
-
-`python -m benchmarks.lags FRAMES` takes movies of another length.
-"""
+"""Lags, groups, SHAP values and light curves on 100,000 synthetic frames in 20 movies: functions, commands and tabs."""
 
 import subprocess
-import sys
+import tempfile
+from pathlib import Path
 from urllib.parse import quote
 
-import numpy as np
-import pandas as pd
-
 import pipelines
-from benchmarks.inputs import ROOT, fresh
+from benchmarks.inputs import kept
 from benchmarks.page_clock import open_page, tab_times, timed_page
 from benchmarks.report import SHARED, fee, table, timed
+from benchmarks.tables import write_curves
 from pipelines.library.facets import Facets
 from pipelines.movies.light_curves import curve_rotation, read_light_curve
-from pipelines.practice.plan import Practice
-from pipelines.practice.writing import simulate
+from pipelines.signatures.analysis import analyse_project
 from pipelines.timeseries.curve_tables import table_lags
 from tests.browser.driving import Server, card, chromium
 
-MOVIES = 20
+ROWS = 100_000  # of the table of curves
 APRIL_7 = SHARED / "eht2017" / "ER6_SGRA_2017_097_lo_hops_netcal_LMTcal_10s_ALMArot_dtermcal.uvfits"
 GROUPED = ["incidence", "events", "rotation", "models", "signatures"]
 POOLED = ["lags", "timings", "correlations", "onsets"]
-
-
-def movie_project(frames):
-    """Returns a scored project of movies. Making it takes minutes, so it is kept between runs."""
-    name = f"movies-{frames}"
-    folder = ROOT / "libraries" / name
-    finished = ROOT / "projects" / name / "finished"
-    if not finished.exists():
-        spins = np.linspace(-0.95, 0.95, MOVIES).tolist()
-        plan = Practice(seed=27, spins=spins, states=["MAD"], snapshots=0, movies=MOVIES, frames=frames, pixels=32)
-        simulate(folder, plan)
-        project = fresh(name, folder)
-        pd.read_csv(folder / "truth.csv").iloc[:: max(frames // 50, 1)].to_csv(folder / "some.csv", index=False)
-        project.import_labels(folder / "some.csv", annotator="synthetic truth")
-        project.train(recipe="quick")
-        finished.touch()
-    return pipelines.open_project(finished.parent)
 
 
 def project_rows(root):
@@ -53,16 +31,9 @@ def project_rows(root):
         facets = Facets(by=flags[1:])
         first, again = (timed(lambda: project.table(name, facets=facets)) for _ in range(2))
         yield [f"`{' '.join([name, *flags])}`", first, again, fee("export", root, name, *flags)]
-
-
-def write_table(path, rows):
-    """Write noisy loops in Q and U, and five random walks that follow each other."""
-    rng = np.random.default_rng(0)
-    time = 2.0 * np.arange(rows)
-    walk = rng.normal(size=rows).cumsum()
-    columns = {f"x{step}": np.roll(walk, 3 * step) + rng.normal(size=rows) for step in range(5)}
-    q, u = np.array([np.cos(time / 20), np.sin(time / 20)]) + rng.normal(0, 0.2, (2, rows))
-    pd.DataFrame({"time": time, "i": 2.0, "q": q, "u": u} | columns).to_csv(path, index=False, float_format="%.8g")
+    project = pipelines.open_project(root)
+    project.table("scores")
+    yield ["SHAP values", *(timed(lambda: analyse_project(project)) for _ in range(2)), ""]
 
 
 def file_rows(path, rows):
@@ -88,10 +59,9 @@ def page_rows(root, curve):
 
 
 if __name__ == "__main__":
-    length = int(sys.argv[1]) if len(sys.argv) > 1 else 5000
-    movies = movie_project(length)
-    csv = movies.root / "table.csv"
-    write_table(csv, MOVIES * length)
+    movies = kept("movies-5000")
     table(["Table", "Python, s", "Again, s", "`fee export`, s"], project_rows(movies.root))
-    table(["File", "Python, s", "Command, s"], file_rows(csv, MOVIES * length))
-    table(["Page or tab", "First, s", "Again, s"], page_rows(movies.root, csv))
+    with tempfile.TemporaryDirectory() as scratch:
+        csv = write_curves(Path(scratch) / "table.csv", ROWS)
+        table(["File", "Python, s", "Command, s"], file_rows(csv, ROWS))
+        table(["Page or tab", "First, s", "Again, s"], page_rows(movies.root, csv))

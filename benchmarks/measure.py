@@ -18,7 +18,7 @@ from pipelines.images.observables import measure
 from pipelines.images.readers import read_frames, read_image
 
 EHTIM_FILES = 30
-MOVIES = ((400, 64), (1600, 64), (400, 160))  # frames, and pixels a side
+MOVIES = ((400, 32), (1600, 32), (400, 64), (1600, 64), (400, 160))  # frames, and pixels a side
 
 
 def by_ehtim(path):

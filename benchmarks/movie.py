@@ -4,14 +4,12 @@ import subprocess
 import sys
 import time
 
-import h5py
 import numpy as np
 import psutil
 
-from benchmarks.inputs import ROOT, fresh, library
+from benchmarks.inputs import kept, library
 from benchmarks.keys import PAINTED, stock
 from benchmarks.report import table
-from pipelines.images.readers import read_image
 from tests.browser.driving import FRAME, Server, bands, chromium, shown
 
 WINDOW = {"width": 1366, "height": 768}
@@ -34,24 +32,6 @@ SEEK = f"""(canvas, time) => new Promise((resolve) => {{ {PAINTED}; const began 
         (watcher.disconnect(), painted(() => resolve(performance.now() - began))))
     watcher.observe(canvas, {{attributeFilter: ["data-item"]}})
     dispatchEvent(new CustomEvent("fee-seek", {{detail: time}})) }})"""
-
-
-def long_movie():
-    """Return a folder with 50,010 frames of 32 pixels in one ehtim file.
-
-    They are the frames of the 320-pixel movie, shrunk, and repeated ten times with noise.
-    """
-    path = ROOT / "libraries" / "long" / "movie.h5"
-    if not path.exists():
-        files = sorted(library("movie").rglob("*.h5"))
-        frames = [read_image(file).i.reshape(32, 10, 32, 10).sum(axis=(1, 3)) for file in files]
-        noise = np.random.default_rng(0).uniform(0.9, 1.1, (50_010, 1, 1)).astype("f")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with h5py.File(path, "w") as file:
-            file["I"] = np.tile(frames, (10, 1, 1)) * noise
-            file["times"] = np.arange(50_010) / 100
-            file.create_group("header").attrs.update({"psize": np.bytes_("2.4e-11"), "rf": np.bytes_("2.3e11")})
-    return path.parent
 
 
 def megabytes(processes):
@@ -127,8 +107,8 @@ def stock_frame_rate(browser, folder, interval, seconds=8):
 
 def rows():
     with chromium() as browser:
-        yield from measured(browser, "5,001 frames of 320 pixels", fresh("movie", library("movie")), 45)
-        yield from measured(browser, "50,010 frames of 32 pixels", fresh("long", long_movie()), 8)
+        yield from measured(browser, "5,001 frames of 320 pixels", kept("movie"), 45)
+        yield from measured(browser, "50,010 frames of 32 pixels", kept("long"), 8)
         rate = max(stock_frame_rate(browser, library("movie"), interval) for interval in STOCK_INTERVALS)
         seeks = stock(browser, library("movie"), pace=0.15)
         yield "Stock Player and DynamicMap, 320 pixels, no plots", "in memory", "", rate, *seeks, "", ""

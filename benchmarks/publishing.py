@@ -1,4 +1,4 @@
-"""The report and the bundle on 100,000 labelled synthetic images: by command, from Python and on the Overview."""
+"""Exports, the report and the bundle on 100,000 labelled synthetic images: by command, from Python and on the Overview."""
 
 import shutil
 import subprocess
@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 import pipelines
-from benchmarks.inputs import fresh, library
-from benchmarks.page_clock import page_times, timed_page
+from benchmarks.inputs import kept, library
+from benchmarks.page_clock import open_page, timed_page
 from benchmarks.report import fee, table, timed
 from fee_app.export.report import write_report
 from fee_app.export.report_settings import ReportSettings
@@ -17,6 +17,8 @@ from tests.browser.driving import Server, chromium
 
 def command_times(project, folder):
     bundle = folder / "paper.zip"
+    for words in ("incidence --by spin", "models --by spin", "signatures"):
+        yield f"`fee export {words}`", fee("export", project.root, *words.split())
     yield "`fee report`", fee("report", project.root, "-o", folder / "report")
     yield "`fee report --figures figure1`", fee("report", project.root, "--figures", "figure1", "-o", folder / "one")
     yield "`fee bundle --anonymous`", fee("bundle", project.root, "-o", bundle, "--anonymous")
@@ -25,11 +27,13 @@ def command_times(project, folder):
 
 def python_times(project, folder, images):
     """Indexing is left out, since `library` times it: the new project is given the old one's cache."""
-    bundle = folder / "named.zip"
+    bundle = folder / "paper.zip"
     copy = folder / "copy"
     yield "`write_report`, Figure 5", timed(lambda: write_report(project, folder, ReportSettings(figures=["figure5"])))
-    yield "`bundle`", timed(lambda: project.bundle(bundle))
-    yield "Check and unpack it, and find its images", timed(lambda: unpack(bundle, copy, images=[images.parent]))
+    yield (
+        "Check and unpack the bundle, and find its images",
+        timed(lambda: unpack(bundle, copy, images=[images.parent])),
+    )
     shutil.copytree(project.cache, copy / "cache", dirs_exist_ok=True)
     yield "`compare_with_bundle`", timed(pipelines.open_project(copy).compare_with_bundle)
 
@@ -42,9 +46,7 @@ def download_report(page):
 def page_rows(project):
     with chromium() as browser, Server(project.root, stderr=subprocess.DEVNULL) as server:
         page = timed_page(browser, server.link)
-        [(_, first, _, afresh)] = page_times(page, ["Overview"])
-        yield "The Overview, the first time", first
-        yield "The Overview, afresh", afresh
+        open_page(page, "Overview")
         page.get_by_role("combobox", name="Figures and tables").click()
         page.get_by_role("option", name="Figure 1, examples").click()
         page.wait_for_url("**figures=**")
@@ -53,7 +55,7 @@ def page_rows(project):
 
 if __name__ == "__main__":
     images = library("100,000")
-    project = fresh("publishing", images, labelled=True)
+    project = kept("big")
     with tempfile.TemporaryDirectory() as scratch:
         table(["Command", "Seconds"], command_times(project, Path(scratch)))
         print(f"The bundle has {(Path(scratch) / 'paper.zip').stat().st_size / 1e6:.0f} MB.\n")

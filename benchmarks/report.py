@@ -31,4 +31,8 @@ def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def fee(*arguments: object) -> float:
     """Returns the seconds that a command takes, start-up included."""
     command = [sys.executable, "-m", "fee_app.cli", *map(str, arguments)]
-    return timed(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+    began = time.perf_counter()
+    done = subprocess.run(command, check=False, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if done.returncode:
+        raise RuntimeError(f"`fee {arguments[0]}` failed: {done.stderr[-2000:]}")
+    return time.perf_counter() - began

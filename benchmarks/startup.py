@@ -1,10 +1,9 @@
-"""Start-up, and every page, tab and filter on a project of 2,469 synthetic images."""
+"""Start-up of the server and of some commands, on a project of 2,469 synthetic images."""
 
 import subprocess
 import time
 
-from benchmarks.inputs import fresh, library
-from benchmarks.page_clock import print_times, timed_page
+from benchmarks.inputs import kept
 from benchmarks.report import fee, table
 from tests.browser.driving import Server, chromium, shown
 
@@ -30,12 +29,8 @@ def command_times(project):
 
 
 if __name__ == "__main__":
-    project = fresh("startup", library("small"), labelled=True)
-    project.train(recipe="quick")
-    project.fit_mock(quick=True)
+    project = kept("startup")
     rows = command_times(project)
     with chromium() as browser:
         starts = ", ".join(seconds_to_start(browser, project) for _ in range(5))
-        table(["", "Seconds"], [("`fee serve` to the first image, five times", starts), *rows])
-        with Server(project.root, stderr=subprocess.DEVNULL) as server:
-            print_times(timed_page(browser, server.link))
+    table(["", "Seconds"], [("`fee serve` to the first image, five times", starts), *rows])

@@ -16,11 +16,14 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from benchmarks.report import table
+from benchmarks.report import fee, table
 from pipelines.calibration.chains import Draws, read_draws
 from pipelines.errors import UserError
 from pipelines.fluxes.reading import read_fluxes
+from pipelines.movies.light_curves import curve_rotation, read_light_curve
 from pipelines.signatures.reading import read_features
+from pipelines.tables.noted import Noted
+from pipelines.timeseries.curve_tables import table_lags
 from pipelines.timeseries.reading import read_series
 from pipelines.vlbi.reading import read_observation
 
@@ -41,6 +44,14 @@ def read_chain(path: Path) -> Draws:
     return read_draws(path, list("bcdefgh"), {})
 
 
+def find_lags(path: Path) -> Noted:
+    return table_lags(path, "x0")
+
+
+def find_rotation(path: Path) -> Noted:
+    return curve_rotation(read_light_curve(path))
+
+
 def read_with_pandas(path: Path) -> pd.DataFrame:
     if path.suffix == ".parquet":
         return pd.read_parquet(path)
@@ -57,6 +68,17 @@ def write(path: Path, header: str, form: str, columns: int) -> Path:
     return path
 
 
+def write_curves(path: Path, rows: int) -> Path:
+    """Write noisy loops in Q and U, and five random walks that follow each other."""
+    rng = np.random.default_rng(0)
+    clock = 2.0 * np.arange(rows)
+    walk = rng.normal(size=rows).cumsum()
+    columns = {f"x{step}": np.roll(walk, 3 * step) + rng.normal(size=rows) for step in range(5)}
+    q, u = np.array([np.cos(clock / 20), np.sin(clock / 20)]) + rng.normal(0, 0.2, (2, rows))
+    pd.DataFrame({"time": clock, "i": 2.0, "q": q, "u": u} | columns).to_csv(path, index=False, float_format="%.8g")
+    return path
+
+
 def inputs(folder: Path) -> dict[str, tuple[Path, Reader]]:
     """Return each kind's file, and the function that reads it."""
     events = write(folder / "events.csv", "time,fee", ",{fee}", 0)
@@ -67,6 +89,7 @@ def inputs(folder: Path) -> dict[str, tuple[Path, Reader]]:
     pd.DataFrame({"time": np.zeros(20 * ROWS, np.int8)}).to_parquet(folder / "huge.parquet")
     history = "# [1]=time [2]=dt [3]=mdot_1.3 [4]=edot_1.3 [5]=ldot_1.3 [6]=phi_1.3"
     features = "snapshot,fee,fwhm,m_net,flux,alpha,v_net"
+    curves = write_curves(folder / "curves.csv", ROWS)
     return {
         "Events": (events, read_series),
         "Events, gzipped": (folder / "events.csv.gz", read_series),
@@ -77,6 +100,8 @@ def inputs(folder: Path) -> dict[str, tuple[Path, Reader]]:
         "Features, 7 columns": (write(folder / "features.csv", features, ",{fee}" + ",{:.6f}" * 5, 5), read_features),
         "Chain, 8 columns": (write(folder / "chain.dat", "# a b c d e f g h", " {:14.6g}" * 7, 7), read_chain),
         "Observation": (write(folder / "eht.csv", EHT_HEADER, ",AA,SP" + ",{:.8f}" * 5, 5), read_observation),
+        "Lags of 8 columns, read and found": (curves, find_lags),
+        "A light curve, read, with its Ω_QU": (curves, find_rotation),
         "Refusing 2×10⁷ rows of Parquet": (folder / "huge.parquet", read_series),
     }
 
@@ -115,3 +140,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         head = ["10⁶ rows", "File, MB", "Seconds", "CPU seconds", "MB more", "pandas, seconds", "pandas, MB more"]
         table(head, (row(kind, path, reader) for kind, (path, reader) in inputs(Path(folder)).items()))
+        curves = Path(folder) / "curves.csv"
+        commands = {"`fee lags`": fee("lags", curves, "--of", "x0"), "`fee lightcurve`": fee("lightcurve", curves)}
+        table(["10⁶ rows, with start-up", "Seconds"], commands.items())

@@ -26,7 +26,7 @@ def row(pixels):
 
     per_ray = 1e6 / (FLOWS * pixels**2)
     wall = per_ray * timed(fluxes, 3)
-    cpu = per_ray * timed(fluxes, 3, time.process_time)
+    cpu = per_ray * timed(fluxes, clock=time.process_time)
     worst = abs(fluxes() / fluxes(step=0.1) - 1).max()
     return pixels, wall, cpu, f"{worst:.2%}"
 

@@ -122,7 +122,10 @@ def _settings_fault(project: Project) -> str:
 
 
 def _runs_fault(project: Project) -> str:
-    """A run that had not finished could be resumed or cancelled, with a spec and a process id from a stranger."""
+    """Return a clause that names an unfinished run, or "" if there is none.
+
+    Such a run could be resumed or cancelled, with a spec and a process id from a stranger.
+    """
     for run in list_runs(project):
         status = Status.model_validate_json((run.folder / "status.json").read_bytes())
         if status.state != "finished" or not isinstance(run.spec, dict):

@@ -51,7 +51,7 @@ def write_results(project: Project, folder: Path, redaction: Redaction) -> None:
 
 
 def reproduction(project: Project) -> Reproduction:
-    """Compute the tables that a project's bundle recorded, and compare them in all but where the files lie."""
+    """Return how a project's tables compare with those that its bundle recorded, in all but where the files lie."""
     if not (project.root / EXPECTED).exists():
         raise UserError(f"{project.root} was not made from a bundle, so there is nothing to compare it with.")
     images = indexed_and_scored(project)

@@ -12,8 +12,8 @@ from pipelines.jobs.progress import Progress, silent
 from pipelines.library.indexing import indexed
 from pipelines.library.series import series_rows
 from pipelines.project.folder import Project
+from pipelines.units import SGRA
 from pipelines.vlbi.mock import MockOptions
-from pipelines.vlbi.observation import SGRA_FLUX, SGRA_THETA_G
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -25,7 +25,7 @@ def as_sgra(
     *, pa: float = POSITION_ANGLE, scatter: bool = True, gains: bool = True, mean: bool = False, seed: int = 0
 ) -> MockOptions:
     """Return the options of a mock that has the size and the flux of Sgr A*."""
-    return MockOptions(theta_g=SGRA_THETA_G, flux=SGRA_FLUX, pa=pa, scatter=scatter, gains=gains, mean=mean, seed=seed)
+    return MockOptions(theta_g=SGRA.theta_g, flux=SGRA.flux, pa=pa, scatter=scatter, gains=gains, mean=mean, seed=seed)
 
 
 def fit_mock(

@@ -4,11 +4,12 @@ import numpy as np
 from scipy import fft
 
 from pipelines.fitting.parameters import Parameters
+from pipelines.images.image import offsets
 from pipelines.numerics.arrays import Floats, Integers
 from pipelines.numerics.compiling import compiled, inlined
 from pipelines.riaf.space import PIXEL, PIXELS
 from pipelines.riaf.surrogate import Surrogate
-from pipelines.vlbi.fourier import CYCLES, offsets
+from pipelines.vlbi.fourier import CYCLES
 from pipelines.vlbi.observation import Visibilities
 
 Single = np.float32

@@ -27,7 +27,7 @@ class Learnt:
 
 
 def learn(rows: pd.DataFrame, x: Floats, seed: int, observed: Floats | None = None) -> Learnt:
-    """Grow extremely randomized trees for each fold on all the others. With one fold, nothing can be learnt."""
+    """Return what extremely randomized trees, grown on the other folds, say of each fold. One fold teaches nothing."""
     _, draws, count = x.shape
     probability = np.full(x.shape[:2], np.nan if rows["fold"].nunique() < 2 else CHANCE)
     separation = np.zeros(count)

@@ -174,7 +174,7 @@ def _covered_steps(nearest: Integers, after_holes: Integers) -> Integers:
 
 
 def _autocovariance(values: Floats, distances: int) -> Floats:
-    """A long series is transformed in overlapping pieces, which stay in the processor's cache."""
+    """Return the sums of products at each distance. A long series is taken in pieces that stay in the CPU's cache."""
     size = fft_size(min(len(values), PIECE) + distances)
     starts = range(0, len(values), size - distances)
     pieces = (values[start : start + size] for start in starts)

@@ -112,7 +112,7 @@ def _is_stokes_cube(planes: NDArray) -> bool:
 
 
 def _blacklight_frames(planes: NDArray, frequencies: list[float]) -> Frames:
-    """Blacklight's first row is south, and each frequency has a plane. Jy would need a distance, which it lacks."""
+    """Return a frame for each frequency. Blacklight's first row is south, and it lacks the distance that gives Jy."""
 
     def load(frame: int) -> Image:
         frequency = gigahertz(frequencies[frame]) if len(frequencies) == len(planes) else None

@@ -35,7 +35,7 @@ def file_version(path: str, status: os.stat_result) -> str:
 
 
 def _version(status: os.stat_result) -> str:
-    """The time of the last change of status is included, since copying can keep the time of modification."""
+    """Return text that changes with the file. It has the time of the last change of status, which no copy keeps."""
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 

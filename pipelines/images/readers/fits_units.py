@@ -99,7 +99,7 @@ def _regions(unit: units.UnitBase, beam_area: float | None) -> dict[units.UnitBa
 
 @cache
 def _seconds_in(unit: str) -> float | None:
-    """A movie asks this for every frame, and text is far quicker to look up than Astropy's units."""
+    """Return the seconds in a unit, or None if it is no time. It is cached, since a movie asks for every frame."""
     return _factor(parse(unit), units.s)
 
 
