@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from pipelines.cnn.jobs import TrainSpec
 from pipelines.errors import UserError
+from pipelines.grmhd.origin import LABELS
 from pipelines.indexing_job import indexed_and_scored
 from pipelines.jobs.launch import complete, resume, start
 from pipelines.jobs.progress import Progress, silent
@@ -78,7 +79,7 @@ def _add_simulations(project: Project, progress: Progress) -> None:
     traced = _copy_in(project, SAMPLE / TRACED)
     add_sources(project, [movie, traced])
     indexed_and_scored(project, progress)
-    import_labels(project, traced / "fluid_labels.csv")
+    import_labels(project, traced / LABELS)
     for images in (movie, traced):
         import_labels(project, images / "model_labels.csv", annotator=MODEL_LABELLED)
 

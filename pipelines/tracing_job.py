@@ -8,6 +8,7 @@ from pydantic import Field
 from pipelines.cnn.starter_pass import catch_up
 from pipelines.errors import UserError
 from pipelines.grmhd.options import TraceOptions
+from pipelines.grmhd.origin import LABELS
 from pipelines.jobs.progress import Progress
 from pipelines.jobs.runs import Run
 from pipelines.jobs.spec import JobSpec
@@ -38,7 +39,7 @@ class TraceSpec(JobSpec):
                 raise UserError(f"{path} does not exist on this machine. Check the path.")
 
     def execute(self, project: Project, run: Run, progress: Progress) -> str:
-        from pipelines.grmhd.library import LABELS, trace_dumps
+        from pipelines.grmhd.library import trace_dumps
 
         output = project.root / self.output.expanduser()
         traced = trace_dumps(self._dumps(project), output, self.options, scheduler=self.scheduler, progress=progress)

@@ -23,7 +23,7 @@ from pipelines.jobs.launch import complete
 from pipelines.jobs.runs import Run, find_run
 from pipelines.jobs.spec import JobSpec
 from pipelines.labels.batches import list_batches, undo_batch
-from pipelines.labels.database import migrate
+from pipelines.labels.database import create_store, migrate
 from pipelines.labels.decisions import check_name
 from pipelines.labels.exporting import export_labels
 from pipelines.labels.guideline import Guideline, guideline, pin, revise, show_to
@@ -329,7 +329,7 @@ def create_project(
     root = Path(path).expanduser()
     if (root / SETTINGS).exists():
         raise UserError(f"{root} is a project already. Open it with `fee serve`, or choose another folder.")
-    write_settings(Settings(owner=check_name(owner or getpass.getuser())), root / SETTINGS)
-    project = Workbench(root)
-    migrate(project, create=True)
-    return project
+    settings = Settings(owner=check_name(owner or getpass.getuser()))
+    create_store(root)
+    write_settings(settings, root / SETTINGS)  # They come last, since they make a folder a project.
+    return Workbench(root)

@@ -33,9 +33,7 @@ def export(
     Parameters
     ----------
     table
-        overview, catalog, problems, models, scores, runs, holdout, incidence, series, events, rotation, labels,
-        agreement, rulings, raters, against-cnn, detectability, queues, people or jobs.
-        overview, catalog, problems, models, scores, runs, incidence, series, events, rotation, lags, timings,
+        overview, catalog, problems, models, scores, runs, holdout, incidence, series, events, rotation, lags, timings,
         correlations, onsets, signatures, importances, outlines, tracks, candidates, definitions, labels, agreement,
         rulings, raters, against-cnn, detectability, forecast, forecast-eruptions, forecast-baselines, queues, people
         or jobs.

@@ -5,6 +5,7 @@ import math
 from cyclopts import CycloptsError
 
 from pipelines.errors import UserError, describe
+from pipelines.files import system_error_in_words
 
 
 def require_finite(hint: object, value: object) -> None:
@@ -35,6 +36,8 @@ def in_words(error: Exception, arguments: list[str]) -> str | None:
 
     if isinstance(error, ValidationError):
         return describe(error, flag_of_field)
+    if isinstance(error, OSError):
+        return " ".join(system_error_in_words(error).split())
     if isinstance(error, CycloptsError):
         if isinstance(error.__cause__, ValidationError):
             return describe(error.__cause__, flag_of_field, whole=_blamed_flag(error))

@@ -8,6 +8,7 @@ from bokeh.plotting import figure
 
 from fee_app.plots.movie import BAND_ALPHA, LEGEND_NAMES, range_figures
 from fee_app.plots.style import GREY, ORANGE, SKY, key, symbol
+from pipelines.files import buffered
 from pipelines.movies.clips import Clip
 from pipelines.movies.series import movie_dataset
 from pipelines.movies.tables import frame_table
@@ -19,7 +20,8 @@ BANDS = {"consensus": "FEE by consensus", "majority": "FEE by majority", "events
 def write_frame_table(clip: Clip, path: Path) -> None:
     """Write the observables, scores and labels of each frame. A NetCDF file has them over the clock, with units."""
     if path.suffix == ".nc":
-        movie_dataset(clip.chosen()).to_netcdf(path, engine="h5netcdf")
+        with buffered(path) as memory:
+            movie_dataset(clip.chosen()).to_netcdf(memory, engine="h5netcdf")
     else:
         write_table(frame_table(clip.chosen()), path)
 

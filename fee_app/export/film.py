@@ -1,7 +1,8 @@
 """A range of a movie as MP4 or GIF, beside its plots."""
 
+import subprocess
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -34,6 +35,7 @@ PLOT_INCHES = 5  # The plots are drawn at this size and then enlarged, which mak
 CURSOR_GREY = 30
 FILM_UNITS = {"time": "GM/c³", "hours": "h"}  # of the clocks that have one
 MOST_FRAMES = {".mp4": 20_000, ".gif": 600}
+MP4_OPTIONS = "-vcodec libx264 -pix_fmt yuv420p -crf 15 -preset veryfast"
 GIF_FILTER = "scale=-1:480,split[a][b];[a]palettegen[p];[b][p]paletteuse=dither=none"
 
 
@@ -56,13 +58,20 @@ def write_film(clip: Clip, path: Path, progress: Progress = silent) -> None:
     frames = _frames(clip, rows)
     first = next(frames)
     height, width, _ = first.shape
-    options = {"fps": clip.settings.rate, "macro_block_size": 8, "ffmpeg_log_level": "error"}
-    options |= _encoding(path, clip)
-    with atomic(path) as draft, closing(imageio_ffmpeg.write_frames(draft, (width, height), **options)) as writer:
-        writer.send(None)
-        for done, frame in enumerate(chain([first], frames), 1):
-            writer.send(frame)
-            progress("Writing frames", done, len(rows))
+    source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {clip.settings.rate} -i -".split()
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error", *source, *_encoding(path, clip)]
+    with (
+        atomic(path) as draft,
+        subprocess.Popen([*command, draft.absolute()], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg,
+    ):
+        assert ffmpeg.stdin is not None
+        with suppress(BrokenPipeError):  # Its complaints say why it has stopped.
+            for done, frame in enumerate(chain([first], frames), 1):
+                ffmpeg.stdin.write(frame.tobytes())
+                progress("Writing frames", done, len(rows))
+        _, complaints = ffmpeg.communicate()
+        if ffmpeg.returncode:
+            raise OSError(f"{path}: ffmpeg stopped with status {ffmpeg.returncode}. {complaints.decode()}")
 
 
 def film_figures(clip: Clip) -> list[figure]:
@@ -74,11 +83,11 @@ def film_figures(clip: Clip) -> list[figure]:
     return figures
 
 
-def _encoding(path: Path, clip: Clip) -> dict[str, object]:
+def _encoding(path: Path, clip: Clip) -> list[str]:
     """Return ffmpeg's options for a film's format. An MP4 keeps the caption as its comment."""
     if path.suffix == ".gif":
-        return {"codec": "gif", "pix_fmt_out": "pal8", "quality": None, "output_params": ["-vf", GIF_FILTER]}
-    return {"quality": 7, "output_params": ["-preset", "veryfast", "-metadata", f"comment={clip.caption}"]}
+        return ["-vf", GIF_FILTER]
+    return [*MP4_OPTIONS.split(), "-metadata", f"comment={clip.caption}"]
 
 
 def _frames(clip: Clip, rows: pd.DataFrame) -> Iterator[NDArray[np.uint8]]:

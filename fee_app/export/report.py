@@ -1,7 +1,6 @@
 """A project's report: each entry as files, a page that shows them all, and a manuscript that inputs them."""
 
 import html
-import shutil
 import tempfile
 import zipfile
 from datetime import date
@@ -14,6 +13,7 @@ from fee_app.export.report_settings import ReportSettings, Request, Section
 from pipelines.bundle.layout import REFERENCES
 from pipelines.cnn.scores import provenance, staleness
 from pipelines.errors import UserError
+from pipelines.files import atomic
 from pipelines.indexing_job import indexed_and_scored
 from pipelines.jobs.cores import using_cores_of
 from pipelines.jobs.progress import Progress, silent
@@ -83,10 +83,14 @@ def write_report(
         skipped="\n".join(f'<p class="skipped">Skipped {html.escape(line)}</p>' for line in skipped),
         sections="\n".join(written.values()),
     )
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "report.html").write_text(page, encoding="utf-8")
-    (folder / "report.tex").write_text(aastex.document(title, basis, list(written)), encoding="utf-8")
-    shutil.copyfile(REFERENCES, folder / REFERENCES.name)
+    texts = {
+        REFERENCES.name: REFERENCES.read_text(encoding="utf-8"),
+        "report.tex": aastex.document(title, basis, list(written)),
+        "report.html": page,
+    }
+    for name, text in texts.items():
+        with atomic(folder / name) as draft:
+            draft.write_text(text, encoding="utf-8")
     return skipped
 
 

@@ -75,7 +75,7 @@ class Route(RequestHandler):
         _, error, _ = details.get("exc_info", (None, None, None))
         if isinstance(error, StoreError | SettingsError | OSError):
             self.set_status(503 if isinstance(error, SettingsError) else 507)
-            message = str(error) if self._sees_details else UNAVAILABLE  # The details name the project's folder.
+            message = in_words(error, {}) if self._sees_details else UNAVAILABLE  # Details name the project's folder.
         elif isinstance(error, UserError | ValidationError):
             self.set_status(400)
             message = in_words(error, {})

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 
 from pipelines.errors import UserError, describe
+from pipelines.files import system_error_in_words
 
 FLAG = re.compile(r"`?--([a-z][a-z0-9-]*)\b`?")
 
@@ -30,6 +31,6 @@ def in_words(error: BaseException, titles: Mapping[str, str]) -> str:
     if isinstance(error, UserError):
         return FLAG.sub(title_of_flag, str(error))
     if isinstance(error, OSError):
-        return str(error)
+        return system_error_in_words(error)
     logging.getLogger(__name__).error("A page failed.", exc_info=error)
     return f"This failed with {type(error).__name__}; the server's output has the details."

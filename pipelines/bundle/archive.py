@@ -58,7 +58,7 @@ def extract(bundle: Path, manifest: Manifest, folder: Path) -> None:
     """Write a bundle's files into an empty folder, and refuse any whose checksum is wrong."""
     needed = sum(checksum.size for checksum in manifest.files.values())
     if needed > shutil.disk_usage(folder).free:
-        raise UserError(f"{bundle} unpacks to {needed / 1e9:,.1f} GB, for which there is no room. Choose another disk.")
+        raise UserError(f"{bundle} unpacks to {needed / 1e6:,.1f} MB, for which there is no room. Choose another disk.")
     with _opened(bundle) as archive:
         for name, checksum in manifest.files.items():
             if any(str(above) in manifest.files for above in Path(name).parents):

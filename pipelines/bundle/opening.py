@@ -1,7 +1,6 @@
 """Make a project from a bundle. A bundle that is refused leaves nothing behind."""
 
 import getpass
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from pipelines.bundle.archive import Damaged, extract, read_manifest
 from pipelines.bundle.layout import Manifest
 from pipelines.cnn.models import description, ready_runs
 from pipelines.errors import UserError
+from pipelines.files import draft_folder
 from pipelines.jobs.runs import Status, list_runs
 from pipelines.labels.database import migrate, query
 from pipelines.labels.decisions import check_name, decisions
@@ -28,22 +28,21 @@ def unpack(
     """Return a new project with a bundle's labels, runs and settings. It has yet to be indexed.
 
     Its images are looked for in and below the folders `images`, and then where the bundle's author had them. `owner`
-    is the name on new labels, by default the login name.
+    is the name on new labels, by default the login name. What an earlier call with this bundle has put in `root` is
+    kept, so a call that was cut short can be repeated.
     """
     bundle = Path(bundle).expanduser()
     root = Path(root).expanduser()
     places = [Path(place).expanduser() for place in images]
     owner = check_name(owner or getpass.getuser())
-    _check_places(root, places)
+    for place in places:
+        if not place.exists():
+            raise UserError(f"{str(place)!r} does not exist on this machine. Check the path.")
     manifest = read_manifest(bundle)
-    with _made(root), tempfile.TemporaryDirectory(prefix=".unpacking-", dir=root) as scratch:
-        folder = Path(scratch)
-        extract(bundle, manifest, folder)
-        _gather_record(folder, manifest)
-        _hand_over(_checked(bundle, folder), owner)
-        for name in PARTS:
-            if (folder / name).exists():
-                (folder / name).rename(root / name)
+    if not _was_begun(root, manifest):
+        _check_free(root)
+    if not (root / SETTINGS).exists():
+        _move_in(bundle, manifest, root, owner)
     project = Project(root)
     for place in places:
         find_sources(project, place)
@@ -53,15 +52,31 @@ def unpack(
     return project
 
 
-def _check_places(root: Path, images: list[Path]) -> None:
+def _move_in(bundle: Path, manifest: Manifest, root: Path, owner: str) -> None:
+    """Check the bundle's contents in a hidden folder, and then move the parts that `root` lacks there."""
+    with _made(root), draft_folder(root) as folder:
+        extract(bundle, manifest, folder)
+        _gather_record(folder, manifest)
+        _hand_over(_checked(bundle, folder), owner)
+        for name in PARTS:
+            if (folder / name).exists() and not (root / name).exists():
+                (folder / name).rename(root / name)
+
+
+def _was_begun(root: Path, manifest: Manifest) -> bool:
+    """Return whether this very bundle has been unpacked into `root` before, in whole or in part."""
+    try:
+        return Manifest.model_validate_json((root / layout.RECORD / layout.MANIFEST).read_bytes()) == manifest
+    except (OSError, ValueError):
+        return False
+
+
+def _check_free(root: Path) -> None:
     if (root / SETTINGS).exists():
         raise UserError(f"{root} is a project already. Choose another folder for the bundle.")
     for name in PARTS:
         if (root / name).exists() or (root / name).is_symlink():
             raise UserError(f"{root} holds {name} already, which the bundle would replace. Choose another folder.")
-    for place in images:
-        if not place.exists():
-            raise UserError(f"{str(place)!r} does not exist on this machine. Check the path.")
 
 
 @contextmanager

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from pipelines.files import buffered
+
 # These name rules and models. Another name would pass their labels off as a person's.
 NOT_PEOPLE = re.compile(r"fluid rule \d+|synthetic (truth|rule: .*)|model-labelled( starter)?")
 QUOTED = re.compile("“([^”]+)”")  # Our own sentences quote every name.
@@ -133,7 +135,8 @@ class Redaction:
                 shutil.copyfile(source, target)
             else:
                 tree.attrs |= cleaned
-                tree.to_netcdf(target, engine="h5netcdf")
+                with buffered(target) as memory:
+                    tree.to_netcdf(memory, engine="h5netcdf")
 
 
 def _is_local(top: str) -> bool:

@@ -3,7 +3,6 @@
 import hashlib
 import platform
 import shutil
-import tempfile
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +16,7 @@ from pipelines.cnn.models import active_run
 from pipelines.cnn.scores import staleness
 from pipelines.cnn.starter import STARTER_FILE, is_starter
 from pipelines.errors import UserError
-from pipelines.files import atomic
+from pipelines.files import atomic, draft_folder
 from pipelines.indexing_job import indexed_and_scored
 from pipelines.jobs.progress import Progress, silent
 from pipelines.jobs.runs import list_runs
@@ -46,9 +45,9 @@ def write_bundle(
     indexed_and_scored(project, progress)
     redaction = redaction_for(project, anonymous=anonymous)
     origins = [] if anonymous else _source_folders(project)
-    with atomic(path) as draft, tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
+    with atomic(path) as draft, draft_folder(path.parent) as scratch:
         progress("Copying the labels and runs", 0, 0)
-        staged = stage(project, Path(scratch), redaction, anonymous=anonymous)
+        staged = stage(project, scratch, redaction, anonymous=anonymous)
         progress("Computing the tables", 0, 0)
         _write_record(staged, redaction.of_paths())
         cautions = [_export_detector(staged), *_cautions(project), _names_left(staged, redaction)]

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from pipelines.errors import UserError
-from pipelines.files import atomic
+from pipelines.files import buffered
 from pipelines.fitting.setup import Settings, Setup
 from pipelines.riaf.space import THETA_G
 from pipelines.tables.digits import TURN, wrap_angle
@@ -119,8 +119,8 @@ def about(tree: xr.DataTree, name: str) -> dict[str, Any]:
 
 def write_posterior(tree: xr.DataTree, path: Path) -> None:
     """Write a NetCDF file that ArviZ opens."""
-    with atomic(path, durable=True) as draft:
-        tree.to_netcdf(draft, engine="h5netcdf")
+    with buffered(path, durable=True) as memory:
+        tree.to_netcdf(memory, engine="h5netcdf")
 
 
 def read_posterior(path: str | Path) -> xr.DataTree:

@@ -18,6 +18,7 @@ from pipelines.grmhd.imaging import kept_imager
 from pipelines.grmhd.ledger import Fitted, Ledger, open_ledger
 from pipelines.grmhd.mass_unit import FluxGoal, MassUnit, fit_mass_unit
 from pipelines.grmhd.options import TraceOptions
+from pipelines.grmhd.origin import LABELS
 from pipelines.grmhd.snapshot import FluxRow, LabelRow, SnapshotTask, trace_snapshot
 from pipelines.jobs.executor import spread
 from pipelines.jobs.progress import Progress, silent
@@ -25,7 +26,6 @@ from pipelines.tables.writing import write_table
 from pipelines.units import nearest_eht_frequency
 
 FLUXES = "fluxes.csv"
-LABELS = "fluid_labels.csv"
 BYTES_A_PIXEL = 24
 
 
@@ -165,6 +165,6 @@ def _check_space(output: Path, tasks: list[SnapshotTask], options: TraceOptions)
 def _extend_table(path: Path, rows: pd.DataFrame, *, key: str) -> None:
     """Write a table, keeping the rows that earlier runs wrote for other images."""
     if path.exists():
-        rows = pd.concat([pd.read_csv(path), rows])
+        rows = pd.concat([pd.read_csv(path, float_precision="round_trip"), rows])
     rows = rows.drop_duplicates(key, keep="last")
     write_table(rows.sort_values(key).sort_values("time", kind="stable"), path)

@@ -1,10 +1,11 @@
-"""Which dump an image was traced from. Importing this does not load Numba."""
+"""Where a traced image's dump and label are found. Importing this does not load Numba."""
 
 from pathlib import Path
 
 import h5py
 
 DUMP_ENTRY = "header/dump"
+LABELS = "fluid_labels.csv"  # the fluid rule's, in the folder of the images
 
 
 def dump_of(image: Path) -> Path | None:

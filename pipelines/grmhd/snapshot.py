@@ -82,7 +82,8 @@ def trace_snapshot(task: SnapshotTask) -> SnapshotResult:
     images = kept_imager(dump.header.grid, task.camera).images(dump, list(missing.values()))
     for path, image in zip(missing, images, strict=True):
         _write(replace(image, header=replace(image.header, state=task.state)), path, task)
-        labels.append(_label(path, image, dump, patch, task.camera))
+        stored = read_image(path, intensity_only=True)  # Its rounded pixels are what a later run would label.
+        labels.append(_label(path, stored, dump, patch, task.camera))
 
     crossing = horizon_fluxes(dump)
     fluxes = FluxRow(time=round(time, 6), mdot=crossing.accretion_rate, Phi=crossing.magnetic_flux)

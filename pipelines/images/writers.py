@@ -10,7 +10,7 @@ from h5py import h5d, h5p, h5s, h5t
 from numpy.typing import NDArray
 
 from pipelines.errors import UserError
-from pipelines.files import atomic
+from pipelines.files import atomic, buffered
 from pipelines.images.image import Image, Pixels, PixelSize
 from pipelines.units import JANSKY, LIGHT, MICROARCSECOND
 
@@ -72,7 +72,7 @@ def write_ipole(
         datasets |= {"header/synthetic": np.int32(1), "header/description": description}
     datasets |= _ipole_pixels(image, scale)
     datasets |= extras or {}
-    with atomic(path) as draft, h5py.File(draft, "w", locking=False) as file:
+    with buffered(path) as memory, h5py.File(memory, "w") as file:
         _store(file, datasets)
 
 

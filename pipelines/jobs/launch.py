@@ -6,18 +6,17 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from contextlib import ExitStack
-from pathlib import Path
 from typing import IO
 
 from pipelines.errors import UserError
+from pipelines.files import draft_folder
 from pipelines.jobs.cores import chosen_cores
 from pipelines.jobs.progress import Progress, silent
 from pipelines.jobs.runner import execute
-from pipelines.jobs.runs import Run, Status, list_runs, next_folder
+from pipelines.jobs.runs import NO_ROOM_MARK, Run, Status, list_runs, next_folder
 from pipelines.jobs.spec import JobSpec
 from pipelines.jobs.threads import QUIET_THREADS
 from pipelines.project.folder import Project
@@ -32,9 +31,8 @@ def prepare(project: Project, spec: JobSpec) -> Run:
     """Returns a new run with frozen inputs, for `resume` to execute on this node or another."""
     with project.lock("runs"):
         folder = next_folder(project, spec.kind)
-        folder.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-            draft = Run(Path(scratch) / folder.name)
+        with draft_folder(folder.parent) as scratch:
+            draft = Run(scratch / folder.name)
             draft.folder.mkdir()
             (draft.folder / "spec.json").write_text(spec.model_dump_json(indent=2), encoding="utf-8")
             draft.note_inputs_version(spec.inputs_version(project))
@@ -62,11 +60,13 @@ def resume(project: Project, run: Run, progress: Progress = silent, *, detach: b
     """Execute a run that is prepared or has stopped short, from its checkpoints, and return it."""
     with ExitStack() as until_done:
         with project.lock("runs"):
-            state = run.status().state
-            if state in ("running", "finished"):
-                raise UserError(f"Run {run.id} is {state}, so there is nothing to resume.")
+            last = run.status()
+            if last.state in ("running", "finished"):
+                raise UserError(f"Run {run.id} is {last.state}, so there is nothing to resume.")
             claim = until_done.enter_context(run.claim())
-            (run.folder / "cancel").unlink(missing_ok=True)
+            run.report(last)  # On a disk that is still full, this fails before the cause is forgotten.
+            for mark in ("cancel", NO_ROOM_MARK):
+                (run.folder / mark).unlink(missing_ok=True)
             status = Status(state="running", stage="Starting", started=time.time(), host=socket.gethostname())
             if detach:
                 _detach(run, status, claim)

@@ -3,7 +3,6 @@
 The detached process is `python -m pipelines.jobs.runner RUN_FOLDER CORES`, where 0 cores means the default.
 """
 
-import errno
 import signal
 import sys
 import threading
@@ -17,9 +16,10 @@ from types import FrameType
 from pydantic import ValidationError
 
 from pipelines.errors import UserError, describe
+from pipelines.files import is_disk_full
 from pipelines.jobs.cores import using_cores, using_cores_of
 from pipelines.jobs.progress import Progress, silent
-from pipelines.jobs.runs import KILLED, Run, State
+from pipelines.jobs.runs import KILLED, OUT_OF_ROOM, Run, State
 from pipelines.jobs.spec import spec_of
 from pipelines.project.folder import Project
 
@@ -59,7 +59,7 @@ class Reporter:
         self._status.state = state
         self._status.message = message
         _log(self._run, f"{state.capitalize()}. {message}")
-        self._run.report(self._status)
+        self._run.report_end(self._status)
 
     def terminated(self) -> None:
         if self._run.cancelled:
@@ -126,8 +126,8 @@ def _in_words(error: Exception, run: Run) -> str:
         return describe(error)
     if isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
         return "The job ran out of memory. Resume it on a machine or GPU with more."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk or your quota is full. Free some space, and resume the job."
+    if is_disk_full(error):
+        return OUT_OF_ROOM
     return f"The job failed with {type(error).__name__}: {text[:300]} The traceback is in {run.log}."
 
 

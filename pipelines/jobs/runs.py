@@ -17,16 +17,18 @@ import psutil
 from pydantic import BaseModel
 
 from pipelines.errors import UserError, unknown
-from pipelines.files import atomic
+from pipelines.files import DISK_FULL, atomic, is_disk_full
 from pipelines.project.folder import Project
 
 State = Literal["prepared", "running", "finished", "failed", "cancelled", "interrupted"]
 
 NAME = "name.txt"
 DELETED = ".deleted"
+NO_ROOM_MARK = "disk-full"  # An empty file, which says why a job stopped where there is no room for its status.
 SILENCE = 120  # seconds without a status, after which a job on another node is dead unless it holds its lock
 CLOCK_SLACK = 5  # seconds by which a process may seem to have started after its own last status
 KILLED = "It was killed before it finished, for example by a batch system or for lack of memory. Resume it."
+OUT_OF_ROOM = f"{DISK_FULL} Free some space, and resume the job."
 
 
 class Status(BaseModel):
@@ -108,6 +110,9 @@ class Run:
     def status(self) -> Status:
         """Returns the latest status. A job that died without a word is interrupted."""
         status = self._reported()
+        if status.state == "running" and (self.folder / NO_ROOM_MARK).exists():
+            status.state = "failed"
+            status.message = OUT_OF_ROOM
         if status.state == "running" and not status.alive and not self._is_claimed():
             latest = self._reported()  # It may have finished, or been resumed, during the look at its process.
             if latest.state == "running" and latest.started == status.started:
@@ -123,6 +128,16 @@ class Run:
         status.updated = time.time()
         with atomic(self.folder / "status.json", durable=True) as draft:
             draft.write_text(status.model_dump_json(), encoding="utf-8")
+
+    def report_end(self, status: Status) -> None:
+        """Write a job's last status. If there is no room even for that, the job has failed."""
+        try:
+            self.report(status)
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            (self.folder / NO_ROOM_MARK).touch()
+            raise UserError(OUT_OF_ROOM) from error
 
     def cancel(self) -> None:
         """Stop the job: at once if it is detached on this machine, else at its next step."""

@@ -10,11 +10,11 @@ from pipelines.labels.guideline import FIRST, Example, Guideline
 from pipelines.labels.people import Person
 from pipelines.labels.queues import UNLABELLED, UNLABELLED_NAME, Queue, get_queue, list_queues
 from pipelines.labels.samples import Sample, sample_ids, samples
+from pipelines.labels.schema import CONTENT_ID_LENGTH
 from pipelines.library.catalog import catalog, locate
 from pipelines.project.folder import Project
 
 GONE = "This image is not in the library now."
-CONTENT_ID_LENGTH = 16  # An item begins with its image's content id.
 
 
 class Right(Enum):

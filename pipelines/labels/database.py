@@ -25,6 +25,7 @@ DAILY_BACKUPS = 30
 READING_PATIENCE = 5.0
 WRITING_PATIENCE = 15.0
 
+STORE = "labels.sqlite"
 RESTORE = "Put a backup in place with `fee labels restore`."
 NEEDS_LOCKS = "Keep the project on a file system that has locks; Lustre needs the mount option `flock`."
 LOCKING_ERRORS = ("SQLITE_IOERR_LOCK", "SQLITE_IOERR_RDLOCK", "SQLITE_IOERR_UNLOCK", "SQLITE_IOERR_CHECKRESERVEDLOCK")
@@ -40,15 +41,19 @@ def now() -> str:
 
 
 def store_path(project: Project) -> Path:
-    return project.root / "labels.sqlite"
+    return project.root / STORE
 
 
-def migrate(project: Project, *, create: bool = False) -> None:
+def create_store(root: Path) -> None:
+    """Make the empty store of a new project, or finish one that was begun."""
+    root.mkdir(parents=True, exist_ok=True)
+    with connect(root / STORE, "rwc") as database:
+        _run_migrations(database)
+
+
+def migrate(project: Project) -> None:
     """Bring the store to this release's format, after a backup. A read-only store is checked and left as it is."""
     path = store_path(project)
-    if create:
-        with connect(path, "rwc") as database:
-            _run_migrations(database)
     with connect(path) as database:
         if format_of(database, path) == len(MIGRATIONS) or not _is_writable(path):
             return
@@ -145,6 +150,8 @@ def _remedy(path: Path, error_name: str) -> str:
         return f"This file system cannot lock files. {NEEDS_LOCKS}"
     if error_name.startswith("SQLITE_BUSY"):  # SQLite also says this where NFS has no lock service.
         return f"Close the program that holds it open. If there is none, locks do not work here. {NEEDS_LOCKS}"
+    if error_name == "SQLITE_FULL":
+        return "Free some space, and try again."
     if is_lost or error_name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
         return RESTORE
     if not _is_writable(path):

@@ -10,10 +10,10 @@ from urllib.parse import unquote
 
 import pandas as pd
 
+from pipelines.labels.schema import CONTENT_ID_LENGTH
 from pipelines.labels.sheet_words import DATA_SUFFIX, IMAGE_NAME, PICTURE_SUFFIX
 from pipelines.library.catalog import locate
 
-CONTENT_ID_LENGTH = 16
 PICTURE = re.compile(rf"(?i){PICTURE_SUFFIX}$")
 SUFFIXES = re.compile(rf"(?i)(?:{DATA_SUFFIX})?(?:{PICTURE_SUFFIX})?$")
 # Label Studio puts these before the names of uploaded and of local files.

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 Answer = Literal["fee", "non-fee", "unsure", "bad-image", "later"]
 Kind = Literal["open", "imported", "blind", "ruling"]
 
+CONTENT_ID_LENGTH = 16  # An item begins with its image's content id.
 LONGEST_NAME = 80
 LONGEST_NOTE = 2000
 NO_GUIDELINE = -1  # How the store writes a missing guideline version.

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from pipelines.errors import UserError, unknown
-from pipelines.files import atomic
+from pipelines.files import buffered
 from pipelines.tables.latex import to_latex
 
 FORMATS = (".csv", ".tsv", ".parquet", ".json", ".xlsx", ".nc", ".tex")
@@ -28,24 +28,24 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         raise unknown("table format", path.suffix, FORMATS)
     if suffix == ".xlsx" and len(table) > ROWS_OF_A_SHEET:
         raise UserError(f"{path}: An .xlsx sheet cannot hold {len(table):,} rows. Choose .csv or .parquet.")
-    with atomic(path) as draft:
+    with buffered(path) as file:
         match suffix:
             case ".csv":
-                draft.write_text(to_csv(table), encoding="utf-8")
+                file.write(to_csv(table).encode())
             case ".tsv":
-                draft.write_text(to_csv(table, separator="\t"), encoding="utf-8")
+                file.write(to_csv(table, separator="\t").encode())
             case ".parquet":
-                table.to_parquet(draft, index=False)
+                table.to_parquet(file, index=False)
             case ".json":
-                table.to_json(draft, orient="records", force_ascii=False, double_precision=15)
+                table.to_json(file, orient="records", force_ascii=False, double_precision=15)
             case ".xlsx":
                 cells = _replaced(guard(table), "[^ -~]|_x", _to_xml)
-                cells.rename(columns=lambda name: _to_xml(str(name))).to_excel(draft, index=False, engine="openpyxl")
+                cells.rename(columns=lambda name: _to_xml(str(name))).to_excel(file, index=False, engine="openpyxl")
             case ".tex":
-                draft.write_text(to_latex(table), encoding="utf-8")
+                file.write(to_latex(table).encode())
             case ".nc":
                 cells = _replaced(table, r"\x00", lambda text: text.replace("\0", "␀"))  # NetCDF's text ends at a NUL.
-                cells.reset_index(drop=True).rename_axis("row").to_xarray().to_netcdf(draft, engine="h5netcdf")
+                cells.reset_index(drop=True).rename_axis("row").to_xarray().to_netcdf(file, engine="h5netcdf")
 
 
 def to_csv(table: pd.DataFrame, *, separator: str = ",") -> str:

@@ -228,6 +228,15 @@ def test_a_bundle_replaces_nothing(small, tmp_path):
         unpack(small.home / "named.zip", small.project.root)
 
 
+def test_an_unpacking_that_was_cut_short_is_finished_and_keeps_what_is_there(small, tmp_path):
+    root = unpack(small.home / "named.zip", tmp_path / "new").root
+    (root / "project.toml").unlink()
+    store = (root / "labels.sqlite").stat()
+    unpack(small.home / "named.zip", root).update(owner="someone new")
+    assert unpack(small.home / "named.zip", root).settings.owner == "someone new"
+    assert (root / "labels.sqlite").stat().st_ino == store.st_ino
+
+
 @given(st.lists(st.sampled_from(["results", "runs", "0001-fit", "..", ".", "", "a", "\\", "fluxes"]), max_size=6))
 def test_a_name_that_belongs_stays_in_its_folder(parts):
     name = "/".join(parts)

@@ -23,7 +23,7 @@ from pipelines.indexing_job import IndexSpec
 from pipelines.jobs.cores import cores
 from pipelines.jobs.executor import spread
 from pipelines.jobs.launch import complete, resume, start
-from pipelines.jobs.runs import list_runs
+from pipelines.jobs.runs import OUT_OF_ROOM, list_runs
 from pipelines.library.sources import add_sources
 from pipelines.riaf.surrogate import surrogate
 from tests.waiting import until
@@ -35,6 +35,7 @@ from tests.waiting import until
         (MemoryError(), "ran out of memory"),
         (RuntimeError("CUDA out of memory."), "ran out of memory"),
         (OSError(errno.ENOSPC, "No space"), "disk or your quota is full"),
+        (RuntimeError("I/O error: No space left on device (os error 28)"), "disk or your quota is full"),
         (KeyError("x"), "traceback is in"),
     ],
 )
@@ -49,6 +50,23 @@ def test_a_failure_is_reported_in_words_and_can_be_resumed(tmp_path, monkeypatch
         complete(project, IndexSpec())
     monkeypatch.undo()
     assert resume(project, list_runs(project)[0]).status().state == "finished"
+
+
+def test_a_job_with_no_room_even_for_its_status_has_failed_for_that(tmp_path, monkeypatch):
+    project = pipelines.create_project(tmp_path)
+
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space")
+
+    monkeypatch.setattr(indexing_job, "index", lambda *_, **__: monkeypatch.setattr(os, "fsync", no_room))
+    with pytest.raises(UserError, match="disk or your quota is full"):
+        complete(project, IndexSpec())
+    (run,) = list_runs(project)
+    with pytest.raises(OSError, match="No space"):
+        resume(project, run)
+    assert (run.status().state, run.status().message) == ("failed", OUT_OF_ROOM)
+    monkeypatch.undo()
+    assert resume(project, run).status().state == "finished"
 
 
 @pytest.mark.parametrize("kills", [1, pytest.param(6, marks=pytest.mark.acceptance)])
