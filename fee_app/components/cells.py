@@ -7,7 +7,7 @@ import pandas as pd
 
 FIGURES = 3  # significant figures of a column's usual number
 MOST_DECIMALS = 6
-MOST_EXACT_FIGURES = 6
+MOST_EXACT_FIGURES = 5
 LEADING_NUMBER = r"^\s*[<>≤≥~]?\s*([-+]?\d*\.?\d+(?:e[-+]?\d+)?)(?:$|[\s%°±])"
 BLANKS = ("", "–")
 

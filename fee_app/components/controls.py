@@ -18,6 +18,22 @@ class Check(Control):
     value = param.Boolean(False)
 
 
+class NumberField(Control):
+    """A number, or None while the field is empty. Text that is no number from `start` to `end` stays, marked as wrong.
+
+    The up and down arrows change it by `step`.
+    """
+
+    script = param.String("number.js", constant=True)
+
+    value = param.Number(None)
+    whole = param.Boolean(False, constant=True)
+    start = param.Number(None, constant=True)
+    end = param.Number(None, constant=True)
+    step = param.Number(1, constant=True)
+    placeholder = param.String(doc="What an empty field means.")
+
+
 class Slider(Control):
     """A number between two ends, which the pointer or the arrow keys move in steps of its last decimal."""
 

@@ -1,19 +1,24 @@
 // A dialog that browses the server's folders.
 
 import { call } from "./api.js"
+import { ask } from "./asking.js"
 import { dialog, h, toast } from "./dom.js"
 
 const UNITS = ["B", "kB", "MB", "GB", "TB"]
 
-/** Let the owner pick a file, or also a folder if `folders`, beginning at the path `start`. Calls `chosen(path)`. */
-export function browse({ title, start, folders }, chosen) {
+/**
+ * Let the owner pick a file, or also a folder if `folders`, beginning at the path `start`. Calls `chosen(path)`.
+ * With `uploads` she can also list the files that she has uploaded, to choose or delete one.
+ */
+export function browse({ title, start, folders, uploads }, chosen) {
   const place = h("input", { ariaLabel: "Folder", spellcheck: false, onchange: () => open(place.value) })
   const filter = h("input", { ariaLabel: "Name contains", placeholder: "Name contains", type: "search" })
   const up = h("button", { onclick: () => open(listing.parent), ariaLabel: "Up one folder" }, "↑ Up")
   const entries = h(".entries")
   const status = h("span.gap.faint")
   const use = folders && h("button.primary", { onclick: () => finish(listing.folder) }, "Use this folder")
-  const content = h(".stack.folders", h(".row", up, place, filter), entries, h(".row", status, use))
+  const earlier = uploads && h("button", { onclick: () => listUploads() }, "Uploaded files")
+  const content = h(".stack.folders", h(".row", up, place, filter), entries, h(".row", status, earlier, use))
   const box = dialog(h("h2", title), content)
   let listing = { folder: start, parent: start }
   let latest = 0
@@ -26,6 +31,26 @@ export function browse({ title, start, folders }, chosen) {
   function entry({ name, path, size }) {
     if (size === null) return h("button.entry.folder", { onclick: () => open(path) }, `${name}/`)
     return h("button.entry", { onclick: () => finish(path) }, name, h("span.faint", sizeInWords(size)))
+  }
+
+  function uploadedEntry(file) {
+    const question = `Delete the uploaded copy of ${file.name}? Links that name it will stop working.`
+    const confirm = () => ask({ question, action: "Delete", text: null }, () => listUploads({ delete: file.path }))
+    const remove = h("button.small", { onclick: confirm, ariaLabel: `Delete ${file.name}` }, "Delete")
+    const time = new Date(1000 * file.time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" })
+    return h(".upload", entry(file), h("span.faint", time), file.used_by ? `Used by ${file.used_by}` : remove)
+  }
+
+  /** Show the uploaded files, after deleting one if `body` asks for that. */
+  async function listUploads(body) {
+    latest += 1
+    try {
+      const { files } = await call("uploaded", { body })
+      entries.replaceChildren(...files.map(uploadedEntry))
+      status.textContent = files.length ? "These were uploaded to this project." : "Nothing has been uploaded."
+    } catch (error) {
+      toast(error.message)
+    }
   }
 
   function open(path) {

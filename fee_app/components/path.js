@@ -22,7 +22,7 @@ export function render({ model, watch }) {
 
   function openBrowser() {
     const start = model.several ? input.value.split(",").at(-1) : input.value
-    browse({ title: model.label, start: start.trim(), folders: model.folders }, take)
+    browse({ title: model.label, start: start.trim(), folders: model.folders, uploads: model.upload }, take)
   }
 
   async function upload() {

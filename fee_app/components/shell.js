@@ -7,6 +7,7 @@ import { startTray } from "./tray.js"
 
 const HOUR = 3600e3
 const COPIED = "The link is copied. It holds no token, and opens under its reader's own name."
+const COPIED_PERSONAL = "The link is copied. Send it to that person alone."
 const theme = document.documentElement.dataset.theme
 const links = document.querySelectorAll("nav a")
 
@@ -56,7 +57,10 @@ async function reloadIfAlive() {
 }
 
 function markPage(name) {
-  if (name !== page) announce("leave")
+  if (name !== page) {
+    announce("leave")
+    scrollTo(0, 0) // A page opens at its answer, however far the last one was scrolled.
+  }
   page = name
   for (const link of links) link.ariaCurrent = link.dataset.page === name ? "page" : null
 }
@@ -118,10 +122,12 @@ function clickInMarkup(event) {
   noteOpenMenu(target.closest("details.pop"))
   const exported = target.closest("[data-download]")
   const leading = target.closest("[data-go]")
+  const copied = target.closest("[data-copy-link]")?.dataset.copyLink
   const table = target.closest("[data-table]")
   if (exported) download(exported)
   else if (leading) go(JSON.parse(leading.dataset.go))
-  else if (target.closest("[data-copy-link]")) copyLink(location.href, COPIED)
+  else if (copied === "") copyLink(location.href, COPIED)
+  else if (copied) copyLink(copied, COPIED_PERSONAL)
   else if (table) clickInTable(table, target)
 }
 

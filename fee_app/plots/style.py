@@ -183,6 +183,7 @@ def theme(shade: str) -> Theme:
             "background_fill_color": None,
             "width": 9,
             "padding": 4,
+            "title_standoff": 7,
             **_lettering("major_label_", colours.faint, 11),
             **_lettering("title_", colours.text, 12),
         },

@@ -3,17 +3,20 @@
 import asyncio
 import hashlib
 import os
-import tempfile
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, cast
 
+from pydantic import BaseModel
 from tornado.http1connection import HTTP1Connection
 from tornado.web import stream_request_body
 
 from fee_app.server.route import Route
 from pipelines.errors import UserError
+from pipelines.files import new_draft
 from pipelines.labels.access import Right
+from pipelines.project.uploads import UPLOADS, delete_upload, list_uploads
 
 MOST_ENTRIES = 500
 LARGEST_UPLOAD = 2_000_000_000  # bytes
@@ -64,6 +67,26 @@ class Folders(Route):
         self.write(await self.off_loop(lambda: list_folder(path, match), self.hub.slow))
 
 
+class Deletion(BaseModel):
+    delete: Path
+
+
+class Uploaded(Route):
+    """api/uploaded lists the files that were uploaded. A POST deletes one first."""
+
+    reading = Right.MANAGE
+
+    async def get(self) -> None:
+        uploads = await self.off_loop(lambda: list_uploads(self.project), self.hub.slow)
+        files = [asdict(upload) | {"name": upload.path.name, "path": str(upload.path)} for upload in uploads]
+        self.write({"files": files})
+
+    async def post(self) -> None:
+        path = self.body(Deletion).delete
+        await self.off_loop(lambda: delete_upload(self.project, path))
+        await self.get()
+
+
 @stream_request_body
 class Uploads(Route):
     """A POST to api/uploads?name= keeps its body as uploads/HASH/NAME in the project, and gives that path.
@@ -84,9 +107,8 @@ class Uploads(Route):
         if int(self.request.headers.get("Content-Length", 0)) > LARGEST_UPLOAD:
             raise UserError(f"{self._name} is larger than 2 GB. Copy it to the server, and browse for it there.")
         cast(HTTP1Connection, self.request.connection).set_max_body_size(LARGEST_UPLOAD)
-        self._folder = self.project.root / "uploads"
-        self._folder.mkdir(exist_ok=True)
-        self._draft = tempfile.NamedTemporaryFile(dir=self._folder, prefix=".", delete=False)  # noqa: SIM115
+        self._folder = self.project.root / UPLOADS
+        self._draft = new_draft(self._folder).open("xb")
         self._hash = hashlib.sha256()
 
     async def data_received(self, chunk: bytes) -> None:

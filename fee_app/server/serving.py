@@ -30,7 +30,7 @@ from fee_app.server.frames import Frames
 from fee_app.server.gate import guard
 from fee_app.server.jobs import Alive, Job, Jobs
 from fee_app.server.labelling import Decisions, Guidelines, Queues
-from fee_app.server.paths import Folders, Uploads
+from fee_app.server.paths import Folders, Uploaded, Uploads
 from fee_app.server.pictures import About, Attention, Thumbnail
 from fee_app.server.preparing import prepare
 from fee_app.server.shell import configure, open_visit
@@ -56,6 +56,7 @@ ROUTES = {
     r"/api/jobs/([\w-]+)/(log|cancel|resume)": Job,
     r"/api/folders": Folders,
     r"/api/uploads": Uploads,
+    r"/api/uploaded": Uploaded,
     r"/api/alive": Alive,
     r"/api/download/(\w+)(\.\w+)": Downloads,
 }

@@ -56,7 +56,7 @@ class BrowserTab:
         self.errands = Errands(document, hub, self.complain)
         # The browser may still show a card that has been replaced here, and its links must work until it is gone.
         self.recent_offers: deque[Offer] = deque(maxlen=RECENT_OFFERS)
-        self.bridge = Bridge(self.go, self._click, lambda: self.visit.close_drawer(), self.errands.soon)
+        self.bridge = Bridge(self.go, self._click, lambda: self.visit.escape(), self.errands.soon)
         self.visit = Visit(self, "", {})  # the page that is open
         self._deck = Deck([*pages, MESSAGE])
         # The first component waits for Panel's loader. A widget that was built before it would fail on an early update.

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 
 from bokeh.models.dom import HTML
-from panel.widgets import Button, FloatInput, IntInput, RadioButtonGroup, Select, TextInput, Widget
+from panel.widgets import Button, RadioButtonGroup, Select, TextInput, Widget
 from param.parameterized import Event
 
-from fee_app.components.controls import Check, Chips, PathField
+from fee_app.components.controls import Check, Chips, NumberField, PathField
 from fee_app.components.markup import escaped
 from pipelines.tables.latex import SUBSCRIPT
 
@@ -59,12 +59,10 @@ def several(title: str, options: Options, width: int = 200, *, placeholder: str 
     return Chips(label=title, options=options, width=width, placeholder=placeholder, margin=0, **parameters)
 
 
-def number(
-    title: str, value: float, width: int = 90, *, start: float | None = 0, **parameters: object
-) -> IntInput | FloatInput:
-    """Returns a field for whole numbers if `value` is an int, and otherwise one for real numbers."""
-    field = _IntInput if isinstance(value, int) else _FloatInput
-    return field(label=title, value=value, width=width, start=start, margin=0, **parameters)
+def number(title: str, value: float | None, width: int = 90, *, start: float = 0, **parameters: object) -> NumberField:
+    """Returns a field for a number. Unless `whole` says otherwise, it is for whole numbers if `value` is an int."""
+    parameters.setdefault("whole", isinstance(value, int))
+    return NumberField(label=title, value=value, width=width, start=start, margin=0, **parameters)
 
 
 def text(title: str, placeholder: str = "", width: int = 200, **parameters: object) -> TextInput:
@@ -96,14 +94,6 @@ class _Subscripted(Widget):
 
 
 class _Select(Select, _Subscripted):
-    pass
-
-
-class _IntInput(IntInput, _Subscripted):
-    pass
-
-
-class _FloatInput(FloatInput, _Subscripted):
     pass
 
 

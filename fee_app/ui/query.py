@@ -29,5 +29,6 @@ def _could_be_entered(widget: Widget, value: object) -> bool:
     if hasattr(widget, "start"):
         lowest = -math.inf if widget.start is None else widget.start
         highest = math.inf if widget.end is None else widget.end
-        return isinstance(value, int | float) and math.isfinite(value) and lowest <= value <= highest
+        kind = int if getattr(widget, "whole", False) else int | float
+        return isinstance(value, kind) and math.isfinite(value) and lowest <= value <= highest
     return True

@@ -40,6 +40,7 @@ class Visit:
         self.query = dict(query)
         self.watchers = Watchers(tab.errands)
         self.overlay = column(kind="fee-aside")  # The drawer takes room beside the page, so it covers nothing.
+        self.on_escape: Callable[[], None] = lambda: None
         self._stage = Flex()
         self._banner = Flex()
         self.root = column(self._banner, row(self._stage, self.overlay), kind="tight")
@@ -163,6 +164,13 @@ class Visit:
     def ask(self, question: str, action: str, answered: Callable[[str], object], *, text: str = "") -> None:
         """Ask for a line of text in a dialog, which starts as `text`. `answered` gets it unless it is cancelled."""
         self.bridge.ask(question, action, text, answered)
+
+    def escape(self) -> None:
+        """Close the drawer, or else whatever the page has open."""
+        if self.overlay.objects:
+            self.close_drawer()
+        else:
+            self.on_escape()
 
     def close_drawer(self) -> None:
         self.overlay.objects = []

@@ -43,13 +43,18 @@ def cavity_sizes(project: Project, found: FeatureFits) -> pd.DataFrame:
 
 
 def size_correlations(sizes: pd.DataFrame, found: FeatureFits) -> pd.DataFrame:
-    """Return each feature's rank `correlation` with the size in `cavity_sizes`, over so many `images` and `groups`."""
+    """Return each feature's rank `correlation` with the size in `cavity_sizes`, over so many `images` and `groups`.
+
+    The surest comes first. A correlation's error falls as the root of the number of independent groups.
+    """
     rows = []
     for name in sizes.columns.drop("size"):
         ranks = sizes[[name, "size"]].dropna().rank()
         groups = found.features.groups[ranks.index].nunique()
         rows.append({"feature": name, "correlation": ranks.corr().iloc[0, 1], "images": len(ranks), "groups": groups})
-    return pd.DataFrame(rows).sort_values("correlation", key=abs, ascending=False, ignore_index=True)
+    table = pd.DataFrame(rows)
+    sureness = table["correlation"].abs() * (table["groups"] - 1) ** 0.5
+    return table.loc[sureness.sort_values(ascending=False).index].reset_index(drop=True)
 
 
 def _of_group(table: pd.DataFrame, found: FeatureFits) -> pd.DataFrame:

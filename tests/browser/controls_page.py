@@ -22,6 +22,9 @@ def build(visit):
         visit.keep("ripe", fields.check("Only ripe ones")),
     ]
 
+    weight = visit.keep("weight", fields.number("Weight", 1.0, end=10))
+    weigh = fields.button("Weigh", lambda: visit.say(f"It weighs {weight.value}."))
+
     def open_drawer(row, column):
         visit.overlay.objects = [box(note(f"Opened row {row}"), kind="fee-drawer")]
 
@@ -33,7 +36,7 @@ def build(visit):
         ]
 
     runs = run_buttons(visit, lambda: list_runs(visit.project)[0], lambda: visit.say("The run has changed."))
-    return frame(settings(group("", *widgets, runs)), live_column(visit, parts, *widgets))
+    return frame(settings(group("", *widgets, weight, weigh, runs)), live_column(visit, parts, *widgets))
 
 
 if __name__ == "__main__":

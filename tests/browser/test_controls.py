@@ -40,6 +40,20 @@ def test_chips_paths_tables_and_runs(project, serve, visit, tmp_path):
     press_button(page, "Clear Fruit")
     expect(chosen).to_contain_text("[[], ")
 
+    weight = page.get_by_role("textbox", name="Weight")
+    for wrong, need in {"2,5": "a number such as 2.5", "11": "at most 10"}.items():
+        weight.select_text()
+        page.keyboard.type(f"{wrong}\n")
+        expect(page.get_by_text(f"Give {need}.")).to_be_visible()
+        press_button(page, "Weigh")
+        page.get_by_text(f"“Weight” must be {need}, not “{wrong}”.").click()
+    weight.select_text()
+    page.keyboard.type("2.5")
+    page.keyboard.press("ArrowUp")
+    page.wait_for_url(re.compile("weight=3.5"))
+    press_button(page, "Weigh")
+    expect(page.get_by_text("It weighs")).to_have_text("It weighs 3.5.")
+
     sheet = tmp_path / "sheet.csv"
     field = page.get_by_role("textbox", name="Sheet")
     for content in ("wrong", "corrected"):
@@ -52,6 +66,13 @@ def test_chips_paths_tables_and_runs(project, serve, visit, tmp_path):
         assert Path(field.input_value()).read_text() == content
     press_button(page, "Browse…")
     expect(page.get_by_role("button", name="sheet.csv")).to_be_visible()
+    press_button(page, "Uploaded files")
+    deleters = page.get_by_role("button", name="Delete sheet.csv")
+    expect(deleters).to_have_count(2)
+    deleters.last.click()
+    press_button(page, "Delete")
+    expect(deleters).to_have_count(1)
+    assert [path.read_text() for path in project.root.glob("uploads/*/*")] == ["corrected"]
     page.get_by_role("textbox", name="Folder").select_text()
     page.keyboard.type(f"{tmp_path}\n")
     press_button(page, "project/")

@@ -36,9 +36,9 @@ class ForecastSettings:
         self._arrays = visit.keep("array", several("Arrays", ARRAY_MENU, placeholder="All, or the files below"))
         self._files = visit.keep("files", path_field("Array files", "my-array.txt", upload=True, several=True))
         self._like = visit.keep("like", path_field("Real nights", "april11.uvfits", upload=True, several=True))
-        self._pa = visit.keep("pa", _optional("Jet angle (deg)", start=-360, end=360))
+        self._pa = visit.keep("pa", number("Jet angle (deg)", None, placeholder="usual", start=-360, end=360))
         self._any_angle = visit.keep("any", check("Take any position angle"))
-        self._flux = visit.keep("flux", _optional("Flux (Jy)"))
+        self._flux = visit.keep("flux", number("Flux (Jy)", None, placeholder="usual"))
         self._images = visit.keep("images", number("Most images", DEFAULTS.images))
         self._seed = visit.keep("seed", number("Seed", DEFAULTS.seed))
         self._networks = visit.keep("networks", check("Try the networks on perfect images", DEFAULTS.networks))
@@ -49,6 +49,7 @@ class ForecastSettings:
             field.disabled = not visit.person.is_owner
 
         self._list_runs = visit.follow(self._run_menu, self._offer_runs, version=self._run_menu)
+        self._run_buttons = run_buttons(visit, self._shown_run, self._list_runs)
         visit.follow(
             lambda: annotators(visit.project), self._offer_labels, version=lambda: labels_version(visit.project)
         )
@@ -64,7 +65,6 @@ class ForecastSettings:
         return SOURCES.get(self._source.value) or library_source(catalog(self._visit.project))
 
     def side(self) -> Flex:
-        visit = self._visit
         new = group(
             "New forecast",
             self._source,
@@ -80,8 +80,8 @@ class ForecastSettings:
             self._networks,
             helped(self._scheduler, "The address of a cluster, such as tcp://10.0.0.5:8786."),
         ]
-        shown = group("Forecast", self.shown, run_buttons(visit, self._shown_run, self._list_runs))
-        start = button("Make a forecast", self._start, primary=True, disabled=not visit.person.is_owner)
+        shown = group("Forecast", self.shown, self._run_buttons)
+        start = button("Make a forecast", self._start, primary=True, disabled=not self._visit.person.is_owner)
         return settings(shown, new, advanced=advanced, actions=[start])
 
     def _start(self) -> None:
@@ -116,13 +116,9 @@ class ForecastSettings:
 
     def _offer_runs(self, menu: dict[str, str]) -> None:
         self.shown.options = NEWEST | menu
+        self.shown.disabled = not menu
+        for control in self._run_buttons.objects:
+            control.disabled = not (menu and self._visit.person.is_owner)
 
     def _offer_labels(self, names: list[str]) -> None:
         self._labels.options = PROJECT_ORDER | {name: name for name in names}
-
-
-def _optional(title: str, **limits: float) -> Widget:
-    """Returns a field for a real number that starts empty."""
-    field = number(title, 1.0, placeholder="usual", **limits)  # type: ignore[arg-type]
-    field.value = None
-    return field

@@ -88,6 +88,7 @@ class LibraryPage:
         self.open_form = column()
         usual_form = "" if self.project.settings.sources else "add"
         self._show_form(visit.query.get("form", usual_form))
+        visit.on_escape = lambda: self._show_form("")
 
     def layout(self) -> Part:
         visit = self.visit

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 
 import pandas as pd
-from panel.widgets import IntInput, TextInput
+from panel.widgets import TextInput
 
 from fee_app.components.flex import Part
 from fee_app.components.markup import Markup
@@ -33,7 +33,7 @@ class Invitations:
         self.changed = changed
         self.name = text("Name")
         self.blind = check("Blind round", True)
-        self.size = IntInput(label="Number of images", value=None, start=1, margin=0)
+        self.size = number("Number of images", None, whole=True, start=1)
         self.among = select("Drawn from", {"": ""})
         self.seed = number("Seed", 0)
         self.link = column()
@@ -109,11 +109,12 @@ class Invitations:
         title = f"Personal link of {name}, blind" if blind else f"Personal link of {name}"
         address = f"{self.visit.bridge.address}?token={token}"
         field = TextInput(label=title, value=address, **WIDE)
+        copier = Markup(f'<button class="plain-button" data-copy-link="{escape(address)}">Copy this link</button>')
         if name == self.visit.project.settings.owner:
             opener = f'<a class="plain-button" href="{escape(address)}" target="_blank">Start in a new tab</a>'
             self.link.objects = [field, Markup(opener)]
         else:
-            self.link.objects = [field, note("Whoever has this link labels under that name.")]
+            self.link.objects = [field, copier, note("Whoever has this link labels under that name.")]
 
     def _revoke(self, name: str, queue: str) -> None:
         def revoked(_: int) -> None:

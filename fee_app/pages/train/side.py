@@ -113,8 +113,7 @@ def side(visit: Visit, chooser: RunChooser) -> Flex:
     labels = select("Labels", PROJECT_ORDER, disabled=is_guest)
     start = select("Start from", STARTS, disabled=is_guest)
     grouping = select("Leave out", GROUPINGS, disabled=is_guest)
-    epochs = number("Epochs", 1, start=1, placeholder="usual", disabled=is_guest)
-    epochs.value = None
+    epochs = number("Epochs", None, whole=True, start=1, placeholder="usual", disabled=is_guest)
     seed = number("Seed", 0, disabled=is_guest)
     scheduler = text("Dask scheduler", "this machine", disabled=is_guest)
     files = path_field("Networks", "detector.safetensors", upload=True, several=True, disabled=is_guest)

@@ -84,6 +84,7 @@ def test_only_the_owner_browses_and_uploads(tmp_path):
     with Server(project.root) as server:
         assert ask(server, f"api/folders?path={tmp_path}", guest)[0] == 403
         assert ask(server, "api/uploads?name=a.csv", guest, "rows")[0] == 403
+        assert ask(server, "api/uploaded", guest)[0] == 403
         assert not (project.root / "uploads").exists()
 
         listing = json.loads(ask(server, f"api/folders?path={tmp_path}/absent/too", server.token)[1])
