@@ -1,21 +1,22 @@
 """The frame that pages share: settings at the side, and beside them the answer, the main figure and tabs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from bokeh.document import Document
 from bokeh.model import Model
 from bokeh.models import CustomJS, UIElement
 from panel.widgets import RadioButtonGroup, Widget
-from param.parameterized import Event
 
 from fee_app.components.deck import Deck
 from fee_app.components.flex import Flex, Part
 from fee_app.ui.layout import WIDE, column
-from fee_app.ui.live import LiveColumn, updated_column
+from fee_app.ui.live import LiveColumn
 from fee_app.ui.visit import Visit
 
 Figure = TypeVar("Figure", bound=UIElement)
+
+MESSAGE = ""  # the slot that no tab has
 
 TAB_STYLE = """
 :host { width: 100%; border-bottom: 1px solid var(--line); scroll-margin-top: 150px; }
@@ -63,6 +64,20 @@ class _BuiltTab(NamedTuple):
     parts: Sequence[Part] | None  # None if its slot holds them already
 
 
+class _TabColumn(LiveColumn):
+    """A message takes a slot of its own in the deck, so that the other tabs stay built."""
+
+    def __init__(self, visit: Visit, titles: Iterable[str], *, quiet: bool) -> None:
+        super().__init__(visit, remedy=None, quiet=quiet)
+        self.deck = Deck([*titles, MESSAGE])
+        self.put(self.objects)
+        self.objects = [self.deck]
+
+    def put(self, parts: Sequence[Part]) -> None:
+        self.deck.fill(MESSAGE, parts)
+        self.deck.show(MESSAGE)
+
+
 class Tabs(Flex):
     """Tabs that are built when they are first opened, and kept until their inputs change. The address holds the title.
 
@@ -71,7 +86,6 @@ class Tabs(Flex):
     """
 
     bar: RadioButtonGroup
-    content: LiveColumn
 
     def __init__(
         self,
@@ -87,19 +101,18 @@ class Tabs(Flex):
         self._version = version
         self._changes = 0
         self._built_from: dict[str, object] = {}
-        self._deck = Deck(builders)
         bar = _TabBar(options=list(builders), stylesheets=[TAB_STYLE], css_classes=["fee-tabs"], **WIDE)
         self.bar = visit.keep(name, bar)
-        self.content = updated_column(visit, self._build, self._show, bar, version=version, quiet=quiet)
+        self._content = _TabColumn(visit, builders, quiet=quiet)
+        self._content.follow(self._build, self._show, [bar], version)
         for widget in widgets:
             widget.param.watch(lambda _: self.refresh(), "value")
-        self.content.param.watch(self._check_deck, "objects")
-        self.objects = [self.bar, self.content]
+        self.objects = [self.bar, self._content]
 
     def refresh(self) -> None:
         """Build the open tab again now, and each other one when it is next opened."""
         self._changes += 1
-        self.content.refresh()
+        self._content.refresh()
 
     def _build(self) -> _BuiltTab:
         title = self.bar.value
@@ -108,16 +121,8 @@ class Tabs(Flex):
             return _BuiltTab(title, inputs, None)
         return _BuiltTab(title, inputs, self._builders[title]())
 
-    def _show(self, built: _BuiltTab) -> list[Part]:
-        self._deck.show(built.title)
+    def _show(self, built: _BuiltTab) -> None:
+        self._content.deck.show(built.title)
         if built.parts is not None:
             self._built_from[built.title] = built.inputs
-            self._deck.renew(built.title, built.parts)
-        return [self._deck]
-
-    def _check_deck(self, event: Event) -> None:
-        """Forget every tab once a message has taken their place."""
-        if self._deck not in event.new:
-            for title in self._built_from:
-                self._deck.renew(title, [])
-            self._built_from = {}
+            self._content.deck.renew(built.title, built.parts)

@@ -24,6 +24,8 @@ class Remedy(NamedTuple):
 class LiveColumn(Renewable):
     """A column that shows the results of a computation, or what went wrong. It fades while a new one is awaited."""
 
+    css_classes: list[str]
+
     def __init__(self, visit: Visit, *, remedy: tuple[str, str] | None, quiet: bool) -> None:
         super().__init__(objects=[] if quiet else [note("Working…", "empty")])
         self._visit = visit
