@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pipelines.errors import UserError
 from pipelines.kerr.metric import isco
-from pipelines.units import angular_scale
+from pipelines.units import EHT_FREQUENCY, SGRA, angular_scale
 
 DEFAULT_FIELD = 60.0  # M
 FLUX_RANGE = 1e-9, 1e6  # Jy
@@ -73,9 +73,9 @@ class Riaf:
 class Camera:
     """The source's scale and the image's grid. The defaults are Sgr A* at 230 GHz, in a field of 60 M."""
 
-    mass: float = 4.3e6  # solar masses
-    distance: float = 8122.0  # pc
-    frequency: float = 230.0  # GHz
+    mass: float = SGRA.mass  # solar masses
+    distance: float = SGRA.distance  # pc
+    frequency: float = EHT_FREQUENCY  # GHz
     fov: float | None = None  # width, μas
     pixels: int = 128  # columns
     rows: int | None = None  # by default as many as columns; pixels are square

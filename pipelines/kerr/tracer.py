@@ -22,7 +22,7 @@ from pipelines.numerics.compiling import on_all_cores
 
 LEAST_DENSITY = 1e-2  # 1 / cm³
 MOST_DENSITY = 1e13
-DEFAULT_FLUX = 2.4  # Jy
+DEFAULT_FLUX = units.SGRA.flux  # Jy
 SKETCH = 32  # pixels a side of the image on which a flux is first solved
 BRACKET = 0.012  # The full image is traced this far to either side in ln n0, and interpolated.
 MOST_TRACES = 12  # of the full image, in the search for a flux
