@@ -42,17 +42,25 @@ def cropped(images: Tensor, generator: torch.Generator) -> Tensor:
 
 def jittered(images: Tensor, generator: torch.Generator) -> Tensor:
     """Return each image at any rotation, with small changes of scale, place and stretch, as between libraries."""
-    draws = 2 * torch.rand(6, len(images), generator=generator) - 1
-    angle_draw, scale_draw, x_draw, y_draw, contrast_draw, brightness_draw = draws
+    return restretched(moved(images, generator), generator)
+
+
+def moved(images: Tensor, generator: torch.Generator) -> Tensor:
+    """Return each image at any rotation, and a little rescaled and shifted. All its channels move together."""
+    angle_draw, scale_draw, x_draw, y_draw = 2 * torch.rand(4, len(images), generator=generator) - 1
     scale = (LOG_SCALE * scale_draw).exp()
     cos = scale * (torch.pi * angle_draw).cos()
     sin = scale * (torch.pi * angle_draw).sin()
-    warped = _warped(images, [[cos, -sin, SHIFT * x_draw], [sin, cos, SHIFT * y_draw]])
+    return _warped(images, [[cos, -sin, SHIFT * x_draw], [sin, cos, SHIFT * y_draw]])
 
+
+def restretched(images: Tensor, generator: torch.Generator) -> Tensor:
+    """Return each image with a little more or less contrast and brightness."""
+    contrast_draw, brightness_draw = 2 * torch.rand(2, len(images), generator=generator) - 1
     contrast = (LOG_CONTRAST * contrast_draw).exp().to(images.device)[:, None, None, None]
     brightness = (BRIGHTNESS * brightness_draw).to(images.device)[:, None, None, None]
-    restretched = (1 + brightness + contrast * (warped - 1)).clamp(0, 1)
-    return restretched.minimum(8 * warped)  # What was black stays black.
+    changed = (1 + brightness + contrast * (images - 1)).clamp(0, 1)
+    return changed.minimum(8 * images)  # What was black stays black.
 
 
 def _warped(images: Tensor, matrix: list[list[Tensor]]) -> Tensor:

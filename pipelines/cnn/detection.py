@@ -124,9 +124,9 @@ def _detect_in_images(detector: _Detector, images: list[Image], given_theta_g: f
     probabilities[~has_scale(traits)] = np.nan
 
     inclinations = np.array([image.header.inclination for image in images], float)
-    reasons = detector.validity.reasons(
-        pd.DataFrame(detector.validity.measures(traits) | {"inclination": inclinations})
-    )
+    times = np.array([image.header.time for image in images], float)
+    looks = pd.DataFrame(detector.validity.measures(traits) | {"inclination": inclinations, "time": times})
+    reasons = detector.validity.reasons(looks)
     gives_scale = np.isfinite(thetas) & [image.pixel_size is not None for image in images]
     if detector.design.field is None:  # Networks that learnt without a scale cannot resample.
         reasons = reasons.mask(gives_scale, "scale")
@@ -137,6 +137,6 @@ def _detect_in_images(detector: _Detector, images: list[Image], given_theta_g: f
     return table.join(cavity_columns(outlines)).assign(
         unfamiliar=reasons.astype("str"),
         scale_from_ring=has_scale(traits) & ~gives_scale & (detector.design.field is not None),
-        time=[image.header.time for image in images],
+        time=times,
         synthetic=[image.header.synthetic for image in images],
     )

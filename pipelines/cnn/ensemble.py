@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from pipelines.cnn.card import CARD, Card
-from pipelines.cnn.familiarity import Validity
+from pipelines.cnn.familiarity import EDGE_ON, Validity
 from pipelines.cnn.fused_networks import Scorer
 from pipelines.cnn.network import Weights, head, network
 from pipelines.cnn.pretrained import imagenet_backbone
@@ -41,7 +41,8 @@ class Ensemble:
             return self.card.validity
         borrowed = starter_card().validity
         assert borrowed is not None
-        return borrowed.model_copy(update={"tilts": [AUTHORS_TILT] if self.design.mirrored else []})
+        tilts = [AUTHORS_TILT] if self.design.mirrored else []
+        return borrowed.model_copy(update={"tilts": tilts, "steepest": EDGE_ON})
 
     @property
     def heads_only(self) -> bool:

@@ -9,11 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 from pipelines.cnn.traits import APPEARANCES, SPAN, Traits, has_scale
 from pipelines.numerics.arrays import Floats
 
+EDGE_ON = 90.0  # degrees from face-on
 TILT_TOLERANCE = 15.0  # degrees from the nearest camera that trained
 PITCH_TOLERANCE = 1.25  # times the coarsest pixel that trained
 HARMLESS_PITCH = 0.75  # GM/c²; pixels this fine resolve any cavity
 SIDE_TOLERANCE = 0.85  # times the narrowest field that trained
 SHARPNESS_TOLERANCE = 0.5  # times that of the most blurred images that trained
+OPAQUE_SHARPNESS = 0.6  # times the sharpness that is asked of other images
 
 LEAST_SPREAD = 0.02  # of each trait, so that a difference which no eye would see is never strange
 USUAL_SHARE = 0.99  # of held-out images; the limit is `MARGIN` times the distance within which they lie
@@ -23,6 +25,7 @@ MARGIN = 1.15
 REASONS = {
     "no scale": "with no θ_g, and no photon ring to find the scale from",
     "camera": "seen from another inclination",
+    "edge-on": "seen so near edge-on that a cavity would be hidden",
     "scale": "with coarser pixels or a narrower field",
     "appearance": "unlike its training images",
 }
@@ -52,6 +55,8 @@ class Validity(BaseModel):
 
     tilts: list[FiniteFloat]
     """The training cameras' angles from face-on, in degrees. It is empty if some were not known."""
+    steepest: FiniteFloat = EDGE_ON
+    """The angle from face-on, in degrees, beyond which it is known to miss eruptions."""
     coarsest: FiniteFloat
     """The largest pixel that is accepted, in GM/c²."""
     narrowest: FiniteFloat
@@ -59,6 +64,8 @@ class Validity(BaseModel):
     bluntest: FiniteFloat
     """The least sharpness that is accepted."""
     clouds: Annotated[list[Cloud], Field(min_length=1)]
+    opaque: Cloud | None = None
+    """The cloud of optically thick flows, if it learnt some. They show no ring, so less sharpness is asked of them."""
 
     def strangeness(self, traits: Traits) -> Floats:
         """Return each image's distance from the nearer class, or how blurred it is if that is more.
@@ -67,7 +74,11 @@ class Validity(BaseModel):
         """
         nearest = np.min([cloud.distance(traits["appearance"]) for cloud in self.clouds], axis=0)
         blurring = self.bluntest / np.maximum(traits["sharpness"], 1e-9)
-        return np.where(has_scale(traits), np.maximum(nearest, blurring), np.inf)
+        found = np.maximum(nearest, blurring)
+        if self.opaque:
+            as_opaque = np.maximum(self.opaque.distance(traits["appearance"]), OPAQUE_SHARPNESS * blurring)
+            found = np.minimum(found, as_opaque)
+        return np.where(has_scale(traits), found, np.inf)
 
     def measures(self, traits: Traits) -> dict[str, Floats]:
         """Return each image's `strangeness`, `pitch` and `side`, which `reasons` judges."""
@@ -76,7 +87,10 @@ class Validity(BaseModel):
     def reasons(self, images: pd.DataFrame) -> pd.Series:
         """Return the key in `REASONS` of why each image is unfamiliar, or empty text where it is not.
 
-        The table has `strangeness`, `pitch`, `side` and `inclination`. What is NaN there gives no reason.
+        The table has `strangeness`, `pitch`, `side`, `inclination` and `time`. What is NaN there gives no reason.
+
+        Beyond `steepest`, a simulation's frames get no verdict, since statistics would count each hidden eruption as
+        none. An analytic model or a still, which has no time, keeps the verdict on what it shows.
         """
         is_other_camera = np.zeros(len(images), bool)
         if self.tilts:
@@ -86,6 +100,7 @@ class Validity(BaseModel):
         applies = {
             "no scale": np.isinf(images["strangeness"]),
             "camera": is_other_camera,
+            "edge-on": (tilt(images["inclination"].to_numpy(float)) > self.steepest) & (images["time"] > 0),
             "scale": (images["pitch"] > self.coarsest) | (images["side"] < self.narrowest),
             "appearance": images["strangeness"] > 1,
         }
@@ -93,9 +108,12 @@ class Validity(BaseModel):
         return pd.Series(pd.Categorical.from_codes(codes, pd.Index(["", *applies])), images.index)
 
     def words(self) -> str:
-        """Return the range as a sentence."""
+        """Return the range in whole sentences."""
         grid = f"pixels of at most {self.coarsest:.2g} GM/c² and a field of at least {self.narrowest:.0f} GM/c²"
-        return f"It gives a verdict on images that look like its training images, with {grid}{self._cameras()}."
+        usual = f"It gives a verdict on images that look like its training images, with {grid}{self._cameras()}."
+        if self.steepest == EDGE_ON:
+            return usual
+        return f"{usual} It gives none on a simulation that is seen from over {self.steepest:.0f}°."
 
     def _cameras(self) -> str:
         spans: list[list[float]] = []
@@ -126,19 +144,19 @@ def fit_validity(traits: Traits, rows: pd.DataFrame) -> Validity:
         coarsest=max(PITCH_TOLERANCE * float(traits["pitch"].max()), HARMLESS_PITCH),
         narrowest=SIDE_TOLERANCE * min(float(traits["side"].min()), SPAN),
         bluntest=SHARPNESS_TOLERANCE * float(np.quantile(traits["sharpness"], 1 - USUAL_SHARE)),
-        clouds=[_calibrated_cloud(traits["appearance"][members], folds[members]) for members in classes],
+        clouds=[calibrated_cloud(traits["appearance"][members], folds[members]) for members in classes],
     )
 
 
-def _calibrated_cloud(appearance: Floats, folds: np.ndarray) -> Cloud:
-    """Return the cloud of some images, with a limit from how far each fold lies from the cloud of the others."""
+def calibrated_cloud(appearance: Floats, folds: np.ndarray, *, share: float = USUAL_SHARE) -> Cloud:
+    """Return the cloud of some images, with a limit from how far a `share` of each fold lies from the others."""
     distances = _cloud(appearance).distance(appearance)
     for fold in np.unique(folds):
         is_held = folds == fold
         if not is_held.all():
             distances[is_held] = _cloud(appearance[~is_held]).distance(appearance[is_held])
     typical = np.sqrt(appearance.shape[1])  # the distance of a Gaussian's own draws
-    return _cloud(appearance, limit=MARGIN * max(float(np.quantile(distances, USUAL_SHARE)), typical))
+    return _cloud(appearance, limit=MARGIN * max(float(np.quantile(distances, share)), typical))
 
 
 def _cloud(appearance: Floats, limit: float = 1.0) -> Cloud:

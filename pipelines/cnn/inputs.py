@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from pipelines.cnn.input_keys import input_keys, keyed_image
-from pipelines.cnn.recipes import PAPER_FIELD, Design
+from pipelines.cnn.recipes import PAPER_FIELD, STARTER_DESIGN, Design
 from pipelines.cnn.scale import NO_SCALE, pixel_pitch
-from pipelines.cnn.traits import Traits, traits_of, unknown_traits
+from pipelines.cnn.traits import Traits, described_window, unknown_traits, window_traits
 from pipelines.cnn.windows import Pitch, central_window
 from pipelines.errors import UserError
 from pipelines.images.blur import blur
@@ -102,7 +102,11 @@ def input_and_traits(image: Image, design: Design, theta_g: float) -> tuple[Tens
     pitch = seen_pitch(image, design, theta_g)
     if pitch is None:
         return torch.zeros(design.pixels, design.pixels), unknown_traits(1)[0]
-    return framed(image, design, pitch), traits_of(image.i, pitch)
+    rows, columns = image.i.shape
+    centre = described_window(image.i, pitch)
+    traits = window_traits(centre, max(pitch), min(columns * pitch.width, rows * pitch.height))
+    sees_the_same = design.model_copy(update={"head": STARTER_DESIGN.head}) == STARTER_DESIGN
+    return torch.from_numpy(centre) if sees_the_same else framed(image, design, pitch), traits
 
 
 def read_inputs(images: pd.DataFrame, design: Design) -> ReadInputs:

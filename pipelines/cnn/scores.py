@@ -146,7 +146,7 @@ def _catalog_scores(project: Project, run: Run) -> _Scored:
     table = catalog(project)
     inputs = _carried_inputs(table)
     stored = stored_scores(project, run)
-    found = stored.of(inputs).assign(inclination=table["inclination"])
+    found = stored.of(inputs).assign(inclination=table["inclination"], time=table["time"])
     folds = _folds(run, inputs)
     probabilities = found[MEMBERS].to_numpy()
     answers = np.isfinite(probabilities).sum(axis=1)

@@ -43,11 +43,9 @@ def has_scale(traits: Traits) -> Booleans:
     return np.isfinite(traits["pitch"])
 
 
-def traits_of(intensity: Pixels, pitch: Pitch) -> Traits:
-    """Return the traits of one image, as an array of no dimensions."""
-    rows, columns = intensity.shape
-    side = min(columns * pitch.width, rows * pitch.height)
-    return window_traits(stretch(central_window(intensity, pitch, SPAN, PIXELS)), max(pitch), side)
+def described_window(intensity: Pixels, pitch: Pitch) -> Pixels:
+    """Return the stretched centre [PIXELS, PIXELS] of an image, which its traits describe."""
+    return stretch(central_window(intensity, pitch, SPAN, PIXELS))
 
 
 def window_traits(window: Pixels, pitch: float, side: float) -> Traits:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.images.blur import Band
 from pipelines.images.image import Pixels
 from pipelines.images.stretch import emission
 
@@ -24,16 +25,20 @@ def central_window(intensity: Pixels, pitch: Pitch, span: float, pixels: int) ->
     """
     rows, columns = intensity.shape
     width, height = pitch
-    return _averaging(rows, height, span, pixels) @ emission(intensity) @ _averaging(columns, width, span, pixels).T
+    down = _averaging(rows, height, span, pixels)
+    across = _averaging(columns, width, span, pixels)
+    return down.weights @ emission(intensity[down.near, across.near]) @ across.weights.T
 
 
 @lru_cache(maxsize=16)
-def _averaging(count: int, pitch: float, span: float, pixels: int) -> NDArray[np.float32]:
-    """Return the weights [new pixel, old pixel] along one axis: a triangle as wide as the larger of the two pixels."""
+def _averaging(count: int, pitch: float, span: float, pixels: int) -> Band:
+    """Return the old pixels that count along one axis, and their weights: a triangle as wide as the larger pixel."""
     new_pitch = span / pixels
     old = (np.arange(count) - (count - 1) / 2) * pitch
     new = (np.arange(pixels) - (pixels - 1) / 2) * new_pitch
     weights = np.maximum(1 - abs(new[:, None] - old) / max(pitch, new_pitch), 0)
     is_inside = abs(new) <= count * pitch / 2
     shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
-    return (shares * is_inside[:, None]).astype(np.float32)
+    margin = int(shares.any(axis=0).argmax())
+    near = slice(margin, count - margin)
+    return Band(near, (shares[:, near] * is_inside[:, None]).astype(np.float32))
