@@ -66,7 +66,7 @@ def with_fluxes(table: pd.DataFrame, sources: list[Source], found: set[Path]) ->
 
 
 def _read_logs(tables: dict[Path, Source]) -> tuple[list[Log], list[Problem]]:
-    """Tables in one folder whose names differ only in a number are successive jobs of one log."""
+    """Return the logs and their problems. Tables in one folder whose names differ only in a number are one log."""
     jobs = defaultdict(list)
     problems = []
     for path in sorted(tables):

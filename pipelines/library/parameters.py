@@ -51,7 +51,7 @@ def _from_names(records: pd.DataFrame, sources: list[Source]) -> pd.DataFrame:
 
 
 def _from_options(records: pd.DataFrame, sources: list[Source]) -> tuple[pd.DataFrame, list[Problem]]:
-    """The values are checked again, since project.toml may have been edited by hand."""
+    """Return each record's values from its source's options, and any problems, since project.toml can be edited."""
     values: dict[str, dict[str, str | float]] = {source.path: {} for source in sources}
     problems = []
     for source in sources:

@@ -96,7 +96,7 @@ class Walk:
         return [entry for entry in entries if not entry.name.startswith(".")]
 
     def _is_first_visit(self, folder: str) -> bool:
-        """Links can lead to one folder twice, or round in a circle."""
+        """Return whether a folder is new to the walk. Links can lead to one twice, or round in a circle."""
         status = Path(folder).stat()
         identity = (status.st_dev, status.st_ino)
         is_first = identity not in self._visited
