@@ -1,5 +1,6 @@
 """A movie that plays in the browser, with a cursor on the page's plots and a trail in the Q-U plane."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -102,4 +103,4 @@ def outline_data(outline: Outline) -> dict[str, object]:
 
 def _short(values: pd.Series) -> list[float | None]:
     """Return values to four figures, which keeps a long movie's message small, with None for NaN."""
-    return [None if np.isnan(value) else float(f"{value:.4g}") for value in values.tolist()]
+    return [None if math.isnan(value) else float(f"{value:.4g}") for value in values.tolist()]

@@ -1,6 +1,6 @@
 """Figure 5 of Ricarte et al.: a series over time, in rows that share their time axis."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from bokeh.models import (
 from bokeh.plotting import figure
 
 from fee_app.plots.style import GREEN, GREY, ORANGE, PINK, SKY, axis_title, chart, symbol, typeset
-from fee_app.plots.timeline_data import ADDED, LONE, OVERLAY, ROWS, Row, opening_limits, padded, timeline_data
+from fee_app.plots.timeline_data import ADDED, LONE, OVERLAY, ROWS, Columns, Row, opening_limits, padded, timeline_data
 from pipelines.cnn.recipes import MEMBERS
 from pipelines.library.series import UNITS
 from pipelines.movies.clips import Clip
@@ -45,15 +45,16 @@ SEEK = "window.dispatchEvent(new CustomEvent('fee-seek', {detail: cb_obj.x}))"
 ZOOM = "window.dispatchEvent(new CustomEvent('fee-zoom'))"
 
 
-def timeline_figures(clip: Clip, *, height: int = 116) -> list[figure]:
+def timeline_figures(clip: Clip, *, height: int = 116, spare: Mapping[str, Columns] | None = None) -> list[figure]:
     """Return a figure for each row of observables, and a last one for the probabilities and the labels.
 
     They show the clip's zoom, or else its `opening_limits`, to which a reset returns. Their sources have the names of
-    `timeline_data`, and can be updated in place.
+    `timeline_data`, and can be updated in place. `spare` holds empty data for sources that a later clip may need.
     """
     opening = opening_limits(clip.rows)
     limits = Range1d(*(clip.settings.zoom or opening), reset_start=opening[0], reset_end=opening[1])
-    sources = {name: ColumnDataSource(data, name=name) for name, data in timeline_data(clip).items()}
+    data = dict(spare or {}) | timeline_data(clip)
+    sources = {name: ColumnDataSource(columns, name=name) for name, columns in data.items()}
     figures = []
     for row in ROWS:
         title = "Polarization" if len(row.left) > 1 else axis_title(row.left[0])

@@ -11,7 +11,7 @@ from pipelines.cnn.scores import judged_probability, provenance, scores, stalene
 from pipelines.labels.resolution import answers, view_labels
 from pipelines.library.catalog import catalog
 from pipelines.library.series import UNITS, series_rows
-from pipelines.movies.series import movie_rows
+from pipelines.movies.series import kept_rows, rows_version
 
 NEIGHBOURS = 3  # frames on either side
 MOST_MODELS = 8
@@ -54,8 +54,14 @@ class Help(Route):
 
     def _outlines(self, rows: pd.DataFrame) -> dict[str, object]:
         """Return the outlines of an image's whole series, by item."""
-        found = outlines(self.project, movie_rows(self.project, rows["series"].iloc[0]))
-        return {"outlines": {item: outline_data(outline) for item, outline in found.items()}}
+        project = self.project
+        series = rows["series"].iloc[0]
+
+        def drawn() -> dict[str, object]:
+            found = outlines(project, kept_rows(project, series))
+            return {"outlines": {item: outline_data(outline) for item, outline in found.items()}}
+
+        return project.memo("drawn outlines", (series, rows_version(project)), drawn)
 
     def _related(self, rows: pd.DataFrame) -> dict[str, object]:
         table = catalog(self.project)

@@ -15,7 +15,7 @@ from pipelines.labels.resolution import labels_by_origin
 from pipelines.library.catalog import among
 from pipelines.movies.events import bands_of, drops_of, events_of, grey_bands, votes_of, why_unscored
 from pipelines.movies.scales import Scale, scale_of
-from pipelines.movies.series import movie_rows
+from pipelines.movies.series import kept_rows
 from pipelines.movies.settings import DEFINITIONS, EventRule, MovieSettings
 from pipelines.numerics.arrays import Floats
 from pipelines.project.folder import Project
@@ -68,12 +68,12 @@ class Clip:
 
 
 def load_clip(project: Project, settings: MovieSettings) -> Clip:
-    own = movie_rows(project, settings.series)
+    own = kept_rows(project, settings.series)
     scale = scale_of(own, settings.source)
     rows = scale.angles(own)
     if scale.time != 1:
         rows = rows.assign(**{f"time_{scale.time_unit}": rows["time"] * scale.time})
-    other = movie_rows(project, settings.overlay) if settings.overlay else None
+    other = kept_rows(project, settings.overlay) if settings.overlay else None
     return Clip(
         project=project,
         settings=settings,

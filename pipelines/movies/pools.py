@@ -13,7 +13,7 @@ from pipelines.library.catalog import catalog, catalog_version
 from pipelines.library.facets import Cells, Facets, groups, in_words
 from pipelines.movies.events import events_of, votes_of
 from pipelines.movies.scales import scale_of
-from pipelines.movies.series import all_series, movie_rows, rows_version
+from pipelines.movies.series import all_series, kept_rows, rows_version
 from pipelines.movies.settings import EventRule
 from pipelines.numerics.arrays import Floats
 from pipelines.project.folder import Project
@@ -98,14 +98,6 @@ def chosen_movies(project: Project, facets: Facets, series: str | None = None) -
         raise unknown("series", series, listed.index[:20].map(repr))
     chosen = listed.loc[[series]] if series else facets.chosen(listed)
     return chosen[chosen["is_movie"]]
-
-
-def kept_rows(project: Project, series: str | None, run: str | None = None) -> pd.DataFrame:
-    """Return the `movie_rows` of a series, which are kept until they change."""
-    kept: dict[str | None, pd.DataFrame] = project.memo("movie rows", rows_version(project, run), dict)
-    if series not in kept:
-        kept[series] = movie_rows(project, series, run)
-    return kept[series]
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,11 @@ def movie_rows(project: Project, series: str | None = None, run: str | None = No
     return with_tracks(pd.concat([rows, cavities(project, rows, chosen)], axis=1))
 
 
+def kept_rows(project: Project, series: str | None, run: str | None = None) -> pd.DataFrame:
+    """Return the `movie_rows` of a series, which are kept until they change. Callers must not change them."""
+    return project.memo(("movie rows", series), rows_version(project, run), lambda: movie_rows(project, series, run))
+
+
 def movie_dataset(rows: pd.DataFrame) -> "xr.Dataset":
     """Return some of `movie_rows` over their clock, with units."""
     dataset = as_dataset(rows)

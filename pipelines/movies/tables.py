@@ -10,9 +10,9 @@ from pipelines.errors import UserError
 from pipelines.library.facets import Facets
 from pipelines.library.schema import joined_columns
 from pipelines.movies.events import events_note, events_of, rotation_note, rotation_of
-from pipelines.movies.pools import NO_MOVIES, Reading, chosen_movies, kept_rows, listed_series
+from pipelines.movies.pools import NO_MOVIES, Reading, chosen_movies, listed_series
 from pipelines.movies.scales import scale_of, time_scale_of
-from pipelines.movies.series import movie_rows
+from pipelines.movies.series import kept_rows, movie_rows
 from pipelines.movies.settings import EventRule, RotationRule
 from pipelines.movies.summaries import event_summary, rotation_summary
 from pipelines.project.folder import Project

@@ -42,7 +42,7 @@ class MovieAnswer:
 
     def show(self, clip: Clip) -> None:
         """Show what a clip holds. The card stays if its words do, since a new one would close its open menu."""
-        loaded_anew = self._clip is None or clip.rows is not self._clip.rows
+        loaded_anew = self._clip is None or clip.events is not self._clip.events
         words = (_sentence(clip), clip.basis, [*clip.cautions, *why_missing(clip)]) if loaded_anew else self._words
         scope = _scope(clip)
         self._clip = clip

@@ -187,7 +187,7 @@ class MoviePage:
     def _plot(self) -> Plotted:
         clip = load_clip(self.project, self._present_state())
         built = self.timeline
-        timeline = built if built and built.can_show(clip) else Timeline(clip, self._select)
+        timeline = built if built and built.can_show(clip) else Timeline(clip, self._select, built)
         drops = candidates(self.project, clip.rows, clip.settings, self.visit.person.name)
         return Plotted(clip, timeline, last_range(self.visit, clip.rows), drops)
 

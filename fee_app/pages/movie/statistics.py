@@ -19,8 +19,8 @@ from pipelines.cnn.scores import provenance
 from pipelines.errors import UserError
 from pipelines.movies.clips import event_basis
 from pipelines.movies.events import events_note, events_of, rotation_note, rotation_of, why_unscored
-from pipelines.movies.pools import kept_rows
 from pipelines.movies.scales import scale_of
+from pipelines.movies.series import kept_rows
 from pipelines.movies.settings import VOTES
 from pipelines.movies.tables import EVENT_RATES, EVENT_TIMES, ROTATION_RATES, rotation_table
 from pipelines.timeseries.events import in_events

@@ -23,7 +23,8 @@ from pipelines.cnn.scores import provenance
 from pipelines.errors import UserError
 from pipelines.movies.events import events_note
 from pipelines.movies.lags import EVENTS, LEADERS, MAX_LAG, TIMED, LagStudy, lag_study
-from pipelines.movies.pools import Reading, kept_rows
+from pipelines.movies.pools import Reading
+from pipelines.movies.series import kept_rows
 from pipelines.movies.settings import DEFINITIONS
 
 LAGS = "What leads what"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Self
 
 import numpy as np
 from bokeh.events import SelectionGeometry
@@ -23,14 +24,15 @@ CARD = "card"
 class Timeline:
     """`dragged(start, end)` is called with the times between which a person has dragged.
 
-    It can be made in a thread, since it touches the page only once its `pane` is put there.
+    It can be made in a thread, since it touches the page only once its `pane` is put there. It has room for the marks
+    of the timeline `before` it, so that going back and forth between two series builds nothing.
     """
 
-    def __init__(self, clip: Clip, dragged: Callable[[float, float], None]) -> None:
+    def __init__(self, clip: Clip, dragged: Callable[[float, float], None], before: Self | None = None) -> None:
         self._clip = clip
         self._dragged = dragged
         self._shading = BoxAnnotation(visible=False, fill_color=SKY, fill_alpha=0.15, line_color=SKY, line_alpha=0.6)
-        figures = timeline_figures(clip)
+        figures = timeline_figures(clip, spare=before._spare_sources() if before else None)
         steer_player(figures)
         for made in figures:
             drag = BoxSelectTool(dimensions="width", renderers=[])
@@ -51,6 +53,7 @@ class Timeline:
         self._rows = column(*figures, kind="tight", styles={"--rows": str(len(figures))})
         self.pane = Deck([CARD])
         self.pane.fill(CARD, [box(self._rows)])
+        self._hide_idle_legends()
 
     def can_show(self, clip: Clip) -> bool:
         """Return whether these plots have the axes and the sources that a clip needs."""
@@ -71,11 +74,10 @@ class Timeline:
             return
         data = timeline_data(clip)
         for name, source in self._sources.items():
-            columns = data.get(name) or {column: np.empty(0) for column in source.data}
+            columns = data.get(name) or _emptied(source)
             if not _are_equal(columns, source.data):
                 source.data = columns
-        for legend in self._legends:
-            legend.visible = any(item.renderers[0].data_source.name in data for item in legend.items)
+        self._hide_idle_legends()
         if clip.settings.row != before.settings.row:
             self._show_added_row(clip.settings.row)
         start, end = opening_limits(clip.rows)
@@ -98,6 +100,13 @@ class Timeline:
         else:  # Panel may report a key or a click without the document's lock, which the next tick has.
             document.add_next_tick_callback(partial(self._shading.update, **changes))
 
+    def _spare_sources(self) -> dict[str, Columns]:
+        return {name: _emptied(source) for name, source in self._sources.items() if name in ("drops", "grey")}
+
+    def _hide_idle_legends(self) -> None:
+        for legend in self._legends:
+            legend.visible = any(item.renderers[0].data_source.length for item in legend.items)
+
     def _show_added_row(self, name: str | None) -> None:
         assert self._added_row is not None
         self._added_row.visible = name is not None
@@ -107,6 +116,10 @@ class Timeline:
 
     def _selected(self, event: SelectionGeometry) -> None:
         self._dragged(*sorted([event.geometry["x0"], event.geometry["x1"]]))
+
+
+def _emptied(source: ColumnDataSource) -> Columns:
+    return {column: np.empty(0) for column in source.data}
 
 
 def _are_equal(first: Columns, second: Columns) -> bool:
