@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pipelines.images.readers.common import CUT_SHORT, UnreadableImage
 
-FLOATS = {-32: np.dtype(">f4"), -64: np.dtype(">f8")}  # by BITPIX
+FLOATS: dict[int, np.dtype] = {-32: np.dtype(">f4"), -64: np.dtype(">f8")}  # by BITPIX
 
 _reading = threading.Lock()  # The units of a file share its position, and threads share a movie that is kept open.
 

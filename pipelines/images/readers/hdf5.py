@@ -69,20 +69,25 @@ def decoded(value: object) -> str:
     return words.partition("\0")[0].strip()
 
 
-def array(item: h5d.DatasetID, *, axis: int | None = None, index: int = 0) -> NDArray[np.float64]:
-    """Return a whole dataset, or the slice at `index` along `axis`. Its shape must have been checked."""
+def array(item: h5d.DatasetID, *, axis: int | None = None, index: int = 0) -> NDArray[np.floating]:
+    """Return a whole dataset, or the slice at `index` along `axis`. Its shape must have been checked.
+
+    What is stored in single precision stays so, and all else becomes double.
+    """
+    floats = np.float32 if item.dtype == np.float32 else np.float64
+    native = h5t.NATIVE_FLOAT if floats is np.float32 else h5t.NATIVE_DOUBLE
     if axis is None:
-        values = np.empty(item.shape)
-        item.read(h5s.ALL, h5s.ALL, values, h5t.NATIVE_DOUBLE)
+        values = np.empty(item.shape, floats)
+        item.read(h5s.ALL, h5s.ALL, values, native)
         return values
     start = [0] * item.rank
     start[axis] = index
     shape = list(item.shape)
     shape[axis] = 1
-    values = np.empty(shape)
+    values = np.empty(shape, floats)
     selection = item.get_space()
     selection.select_hyperslab(tuple(start), tuple(shape))
-    item.read(h5s.create_simple(values.shape), selection, values, h5t.NATIVE_DOUBLE)
+    item.read(h5s.create_simple(values.shape), selection, values, native)
     return values.squeeze(axis)
 
 

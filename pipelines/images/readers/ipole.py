@@ -79,7 +79,7 @@ def _image(file: FileID, pixels: DatasetID, intensity_only: bool) -> Image:
 
 
 def _upright(plane: NDArray, scale: float = 1.0) -> Pixels:
-    return np.ascontiguousarray(single(plane, scale).T[::-1])
+    return single(plane.T[::-1], scale)
 
 
 def _optical_depth(file: FileID, shape: tuple[int, ...]) -> Pixels | None:
