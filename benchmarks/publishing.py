@@ -1,4 +1,4 @@
-"""Exports, the report and the bundle on 100,000 labelled synthetic images: by command, from Python and on the Overview."""
+"""Exports, the report and the bundle on 100,000 labelled synthetic images: commands, functions and a download."""
 
 import shutil
 import subprocess

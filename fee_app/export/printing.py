@@ -69,12 +69,6 @@ def save_arranged(arranged: Arrangement, *paths: Path, caption: str = "", letter
                 sheet.savefig(draft, dpi=DOTS_AN_INCH, metadata={CAPTION_FIELDS[path.suffix]: caption})
 
 
-def redraw(rows: Rows, *, caption: str = "", width: Width = "auto") -> Figure:
-    """Return a matplotlib figure of the rows. Its first axes are the plots, in reading order."""
-    with DRAWING, rc_context(PRINT):
-        return draw_sheet(arrange(rows, width).squeezed(), caption=caption)
-
-
 def draw_sheet(arranged: Arrangement, *, caption: str = "", lettered: bool = False) -> Figure:
     """Return a figure whose layout is final. `lettered` starts the titles of its panels with (a), (b) and so on.
 

@@ -1,7 +1,7 @@
 """Samples as a tree of datasets that ArviZ opens. docs/formats.md describes it."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import xarray as xr
 
 from pipelines.fitting.data import Data
 from pipelines.fitting.options import FitOptions
-from pipelines.fitting.posterior import FitRecord
+from pipelines.fitting.posterior import FitRecord, SurrogateReport
 from pipelines.fitting.problem import Problem
 from pipelines.numerics.arrays import Floats, Integers
 from pipelines.sampler.convergence import modes
@@ -129,8 +129,8 @@ def _record(data: Data, options: FitOptions, results: Mapping[Problem, Samples])
     )
 
 
-def _surrogate_report(problem: Problem, samples: Samples) -> dict[str, object]:
-    report: dict[str, object] = {
+def _surrogate_report(problem: Problem, samples: Samples) -> SurrogateReport:
+    report: SurrogateReport = {
         "id": problem.surrogate_id,
         "source": problem.source,
         "prior": problem.target().prior.ranges,
@@ -142,5 +142,5 @@ def _surrogate_report(problem: Problem, samples: Samples) -> dict[str, object]:
         report["ln_evidence_error"] = samples.ln_evidence.std(ddof=1) / np.sqrt(len(samples.ln_evidence))
         report["faults"] = samples.diagnostics.faults
         report["diagnostics"] = samples.diagnostics.summary
-        report |= samples.diagnostics.model_dump()
+        report |= cast("SurrogateReport", samples.diagnostics.model_dump())
     return report

@@ -46,7 +46,8 @@ class Comparison:
     """Observations in scan averages, ready to be set beside any model."""
 
     def __init__(self, observations: Sequence[Observation | Path], source: SourceOptions | None = None) -> None:
-        self.data = prepare(observations, FitOptions(average="scan", **_source_options(source or SourceOptions())))
+        options = FitOptions.model_validate(_source_options(source or SourceOptions()) | {"average": "scan"})
+        self.data = prepare(observations, options)
         self._likelihoods: dict[str, Likelihood] = {}  # by the id of the surrogate's contents
 
     @one_thread

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,22 @@ from pipelines.units import SGRA
 QUANTILES = {"median": 0.5, "p16": 0.16, "p84": 0.84, "p2.5": 0.025, "p97.5": 0.975}
 
 
+class SurrogateReport(TypedDict, total=False):
+    """What a posterior says about one surrogate's fit. A sampler adds the numbers of its own tests of convergence."""
+
+    id: str
+    source: str  # the name of a shipped surrogate, or the path of another
+    prior: dict[str, list[float]]  # each parameter's range
+    ln_evidence: float
+    ln_evidence_error: float | None
+    faults: list[str]  # the tests that the fit fails
+    diagnostics: str  # the tests' numbers in a phrase
+    r_hat: float  # This and the rest are the tempered sampler's.
+    ess_bulk: float
+    ess_tail: float
+    round_trips: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class FitRecord:
     """What a posterior says about the fit that made it. It is stored as the NetCDF file's attributes."""
@@ -31,7 +47,7 @@ class FitRecord:
     used: list[str]  # what was done to the data, in sentences
     warnings: list[str]
     truth: dict[str, float]  # of a mock, by the names of the parameters
-    surrogates: dict[str, dict[str, Any]]  # for each by name: its id, its file, ln Z and any diagnostics
+    surrogates: dict[str, SurrogateReport]  # by name
     options: dict[str, Any]
 
     @property

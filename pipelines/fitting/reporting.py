@@ -1,13 +1,22 @@
 """A fit's result as people read it: in sentences, and with as many digits as its errors need."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 import xarray as xr
 
-from pipelines.fitting.posterior import QUANTILES, FitRecord, draws, modes, record_of, summary, unwrapped
+from pipelines.fitting.posterior import (
+    QUANTILES,
+    FitRecord,
+    SurrogateReport,
+    draws,
+    modes,
+    record_of,
+    summary,
+    unwrapped,
+)
 from pipelines.tables.digits import format_angle, format_value, format_with_error, wrap_angle
 from pipelines.units import M87, SGRA
 
@@ -90,7 +99,7 @@ def _rounded(row: dict[Hashable, Any]) -> dict[Hashable, Any]:
     return row | {column: as_text(row[column], error) for column in (*QUANTILES, "truth")}
 
 
-def _finding(tree: xr.DataTree, surrogate: str, report: Mapping[str, Any]) -> str:
+def _finding(tree: xr.DataTree, surrogate: str, report: SurrogateReport) -> str:
     own_modes = modes(tree).groupby("surrogate").get_group(surrogate)
     parts = [
         f"reduced χ² = {own_modes['chi2'].min():.2f}",

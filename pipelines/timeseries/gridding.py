@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pipelines.errors import UserError
 from pipelines.numerics.arrays import Floats, Integers
@@ -56,8 +57,8 @@ class Placing(NamedTuple):
     rows: Integers  # [frame]: its position in the movie
     place: Floats  # [frame]: its time in steps
     steps: Integers  # those that the frames cover
-    first: Integers  # [step]: where its running mean starts among the steps
-    stop: Integers  # [step]: one past where that ends
+    first: NDArray[np.int32]  # [step]: where its running mean starts among the steps
+    stop: NDArray[np.int32]  # [step]: one past where that ends
 
     def detrended(self, column: Floats) -> Floats:
         """Return a quantity at each step, in units of its range, less its running mean."""

@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 
 from fee_app.export.film import SIDE, film_figures
-from fee_app.export.printing import redraw
 from fee_app.export.stills import still
 from fee_app.pages.movie.state import MovieState
 from fee_app.plots.movie import range_figures
 from pipelines.movies.clips import load_clip
 from pipelines.movies.series import companions, default_series
 from pipelines.movies.settings import MovieSettings
+from tests.printed import redraw
 
 
 def test_exports_hold_the_range_the_zoom_the_overlay_and_the_row(project, fee, tmp_path):

@@ -4,11 +4,11 @@ import pytest
 
 from fee_app.export.clips import printed_timeline
 from fee_app.export.film import SIDE
-from fee_app.export.printing import redraw
 from pipelines.movies.clips import load_clip
 from pipelines.movies.settings import MovieSettings
 from pipelines.practice.imager import FIELD
 from pipelines.units import SOURCES
+from tests.printed import redraw
 
 TIME = 10_508  # The practice movie has a large cavity then.
 

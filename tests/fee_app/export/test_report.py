@@ -11,7 +11,7 @@ from PIL import Image
 
 from fee_app.export import aastex, printing
 from fee_app.export.journal import stamps
-from fee_app.export.printing import redraw, save
+from fee_app.export.printing import save
 from fee_app.export.report import write_report
 from fee_app.export.report_entry import ReportEntry, write_entry
 from fee_app.export.report_settings import SECTIONS, ReportSettings
@@ -21,6 +21,7 @@ from fee_app.plots.style import chart
 from pipelines.cnn.starter import STARTER_ORIGIN
 from pipelines.library.rendering import Frame
 from tests.conftest import absent
+from tests.printed import redraw
 
 # What \columnwidth and \textwidth are in AASTeX 6.3.1, in TeX's points.
 COLUMN = 242.26653 / 72.27

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fee_app.export.printing import redraw, save
+from fee_app.export.printing import save
 from fee_app.plots.clouds import MOST_POINTS
 from fee_app.plots.holo import hv, styled, to_figure
 from fee_app.plots.signatures import beeswarm
@@ -14,6 +14,7 @@ from pipelines.movies.events import bands_of
 from pipelines.movies.settings import EventRule
 from pipelines.signatures.explaining import ExplainedForest
 from pipelines.tables.latex import to_latex
+from tests.printed import redraw
 
 
 def test_gaps_stay_gaps_in_lines_and_bands():

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fee_app.export.printing import redraw
 from fee_app.plots import lags as plots
 from fee_app.plots.facets import Measure, facet_figures
 from pipelines.library.facets import Facets, groups, in_words
@@ -16,6 +15,7 @@ from pipelines.movies.pools import Movie, Pool
 from pipelines.movies.scales import time_scale_of
 from pipelines.movies.summaries import event_summary, rotation_summary
 from pipelines.timeseries.events import find_events
+from tests.printed import redraw
 
 TIME = np.arange(0.0, 3000, 2)
 DELAYS = dict(zip(TIMED, [-20, -10, 0, 10, 20, 30, 40], strict=True))
