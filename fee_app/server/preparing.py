@@ -1,11 +1,12 @@
 """Read and import what the pages will need while nobody is waiting, so that no first visit has to.
 
-None of it loads torch, shap or Numba, which only some tabs need.
+None of it loads torch or Numba, which only some tabs need.
 """
 
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
 
@@ -18,32 +19,50 @@ from pipelines.project.folder import Project
 
 LULL = 1.0  # seconds since a page last had something computed
 
+Step = Callable[[], object]
 
-def prepare(hub: Hub) -> None:
+
+@contextmanager
+def preparing(hub: Hub) -> Iterator[None]:
+    """Prepare the pages in a thread while the block runs. Leaving it waits for the step that is under way."""
+    ended = threading.Event()
+    thread = threading.Thread(target=_prepare, args=[hub, ended])
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+def _prepare(hub: Hub, ended: threading.Event) -> None:
     """Read what every page rests on at once, while the browser is starting, and take each other step in a lull."""
-    _attempt(partial(_read_library, hub.project))
-    for step in _steps(hub.project):
-        while (wait := hub.last_asked + LULL - time.monotonic()) > 0:
-            time.sleep(wait)
-        _attempt(step)
+
+    def attempt(step: Step) -> None:
+        if not ended.is_set():
+            with suppress(Exception):  # The page that needs this step will meet the same error, and show it.
+                step()
+
+    for read in (view_labels, scores, staleness):
+        attempt(partial(read, hub.project))
+    for step in _later_steps(hub.project):
+        while not ended.is_set() and time.monotonic() < hub.last_asked + LULL:
+            ended.wait(LULL / 10)
+        attempt(step)
 
 
-def _attempt(step: Callable[[], object]) -> None:
-    with suppress(Exception):  # The page that needs this step will meet the same error, and show it.
-        step()
-
-
-def _steps(project: Project) -> Iterator[Callable[[], object]]:
+def _later_steps(project: Project) -> Iterator[Step]:
     for page in PAGES:
         yield partial(import_module, f"fee_app.pages.{page}")
+    yield partial(_read_overview, project)
     yield partial(_load_scatter, project)
     yield partial(_read_fit, project)
 
 
-def _read_library(project: Project) -> None:
-    view_labels(project)
-    scores(project)
-    staleness(project)
+def _read_overview(project: Project) -> None:
+    from pipelines.overview.eruptions import eruption_steps
+
+    eruption_steps(project)
 
 
 def _load_scatter(project: Project) -> None:
@@ -52,10 +71,10 @@ def _load_scatter(project: Project) -> None:
 
 
 def _read_fit(project: Project) -> None:
-    """Open the newest fit, since xarray takes half a second over its first file."""
+    """Open the newest fit, since xarray and astropy each take a while over their first file."""
     from fee_app.pages.fit.shown import opened
     from pipelines.fitting.finished import finished_runs
     from pipelines.fitting.jobs import POSTERIOR
 
     for run in finished_runs(project)[-1:]:
-        opened(run.folder / POSTERIOR)
+        opened(run.folder / POSTERIOR).truth_pixels()

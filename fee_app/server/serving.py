@@ -32,7 +32,7 @@ from fee_app.server.jobs import Alive, Job, Jobs
 from fee_app.server.labelling import Decisions, Guidelines, Queues
 from fee_app.server.paths import Folders, Uploaded, Uploads
 from fee_app.server.pictures import About, Attention, Thumbnail
-from fee_app.server.preparing import prepare
+from fee_app.server.preparing import preparing
 from fee_app.server.shell import configure, open_visit
 from fee_app.ui.hub import Hub
 from pipelines.errors import UserError
@@ -94,12 +94,12 @@ def serve(
         if browser and "SSH_CONNECTION" not in os.environ:
             first_page = f"{address}&{urlencode(opening)}" if opening else address
             threading.Thread(target=_open_browser, args=[project, first_page], daemon=True).start()
-        threading.Thread(target=prepare, args=[hub], daemon=True).start()
         keep_house = partial(asyncio.to_thread, hub.keep_house)
         server.io_loop.add_callback(keep_house)
         PeriodicCallback(keep_house, HOUSEKEEPING).start()
         server.io_loop.asyncio_loop.add_signal_handler(signal.SIGTERM, server.io_loop.stop)
-        server.io_loop.start()
+        with preparing(hub):
+            server.io_loop.start()
 
 
 def _listen(hub: Hub, port: int | None) -> Server:

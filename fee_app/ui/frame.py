@@ -124,5 +124,5 @@ class Tabs(Flex):
     def _show(self, built: _BuiltTab) -> None:
         self._content.deck.show(built.title)
         if built.parts is not None:
-            self._built_from[built.title] = built.inputs
             self._content.deck.renew(built.title, built.parts)
+            self._built_from[built.title] = built.inputs

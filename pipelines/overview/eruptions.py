@@ -14,7 +14,7 @@ from pipelines.jobs.runs import Run
 from pipelines.labels.resolution import lost_labels_warning, view_labels
 from pipelines.library.catalog import catalog, is_current, problems
 from pipelines.movies.events import events_note, events_of
-from pipelines.movies.series import all_series, default_series, movie_rows
+from pipelines.movies.series import all_series, default_series, kept_rows
 from pipelines.movies.settings import EventRule
 from pipelines.overview.steps import Step, counted, with_jobs, with_troubles
 from pipelines.project.folder import Project
@@ -48,7 +48,7 @@ def movie_events(project: Project) -> MovieEvents | None:
         series = _featured_series(project)
         if series is None:
             return None
-        rows = movie_rows(project, series)
+        rows = kept_rows(project, series)
         return MovieEvents(rows, events_of(rows, EventRule()), events_note(rows, EventRule()))
 
     return project.memo("overview events", scores_version(project), find)
@@ -57,7 +57,7 @@ def movie_events(project: Project) -> MovieEvents | None:
 def _featured_series(project: Project) -> str | None:
     """Returns the longest series that is not synthetic, if it has scores. Otherwise it returns the usual one."""
     simulated = all_series(project).query("~synthetic").index
-    if len(simulated) and movie_rows(project, simulated[0])["consensus"].notna().any():
+    if len(simulated) and kept_rows(project, simulated[0])["consensus"].notna().any():
         return simulated[0]
     return default_series(project)
 

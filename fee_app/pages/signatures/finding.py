@@ -1,6 +1,6 @@
 """What the Signatures page opens with: the feature that tells an eruption best, and all features ranked.
 
-None of it needs the forest, whose libraries take seconds to load.
+None of it needs the forest, which takes seconds to grow.
 """
 
 from collections.abc import Callable
