@@ -1,8 +1,6 @@
 """The Movie page: the paper's Figure 5, alive. The player comes first, then its plots, then the open tab."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -10,13 +8,14 @@ from param.parameterized import Event
 
 from fee_app.components.flex import Part
 from fee_app.components.player import HELD, KeyPress, Player, movie_data, scale_data
-from fee_app.pages.movie import eruptions, statistics, study
+from fee_app.pages.movie import statistics, study
 from fee_app.pages.movie.candidates import DropReview
 from fee_app.pages.movie.controls import Controls, menus_for
 from fee_app.pages.movie.finding import MovieAnswer
 from fee_app.pages.movie.light_curve import curve_page, file_group
 from fee_app.pages.movie.ranges import RangeActions, last_range
 from fee_app.pages.movie.state import MovieState
+from fee_app.pages.movie.tabs import MovieTabs
 from fee_app.pages.movie.timeline import Timeline
 from fee_app.plots.fluid import fluid_data
 from fee_app.ui.frame import Tabs, frame
@@ -72,9 +71,8 @@ class MoviePage:
             remedy=Remedy("Add a folder", "library"),
         )
         self.plots.param.watch(self._check_plots, "objects")
-        self.tabs = Tabs(
-            visit, self._tab_builders(), *self.study.widgets, version=lambda: rows_version(self.project), quiet=True
-        )
+        builders = MovieTabs(visit, self._present_state, self.study, self._go_to_event, self._go_to_drop).builders()
+        self.tabs = Tabs(visit, builders, *self.study.widgets, version=lambda: rows_version(self.project), quiet=True)
         self.tabs.bar.param.watch(lambda _: self._enable_fields(), "value")
         visit.follow(lambda: all_series(self.project), self._relist, version=lambda: catalog_version(self.project))
         self._set(self.state)
@@ -245,22 +243,6 @@ class MoviePage:
     def _relabelled(self, labelled: bool) -> None:
         self.review.answered(self.state.candidate if labelled else None)
         self.plots.refresh()
-
-    def _tab_builders(self) -> dict[str, Callable[[], list[Part]]]:
-        """Return the tabs, with those on cavities and on the definitions of events after the events themselves."""
-        events, *others = [(title, partial(self._tab, cards)) for title, cards in statistics.TABS.items()]
-        own = [(title, partial(self._eruption_tab, cards)) for title, cards in eruptions.TABS.items()]
-        pooled = [(title, partial(self._study_tab, title)) for title in study.TABS]
-        return dict([events, *own, *others, *pooled])
-
-    def _eruption_tab(self, cards: Callable[[eruptions.Eruptions], list[Part]]) -> list[Part]:
-        return cards(eruptions.Eruptions(self.visit, self._present_state(), self._go_to_event, self._go_to_drop))
-
-    def _study_tab(self, title: str) -> list[Part]:
-        return study.Study(self.visit, self._present_state(), self.study, self._go_to_event).tab(title)
-
-    def _tab(self, cards: Callable[[statistics.Statistics], list[Part]]) -> list[Part]:
-        return cards(statistics.Statistics(self.visit, self._present_state(), self._go_to_event))
 
     def _go_to_drop(self, start: float) -> None:
         self.review.open(self.state, start)
