@@ -1,4 +1,4 @@
-"""Train the network that outlines cavities, and judge it on what it did not see. It takes about four minutes.
+"""Train the network that outlines cavities, and judge it on what it did not see. It takes about ten minutes.
 
     python scripts/make_outliner.py IMAGES WORK
 
@@ -14,15 +14,13 @@ from pathlib import Path
 import cyclopts
 import numpy as np
 import pandas as pd
-import torch
 from judge_outlines import judge_fluid, judge_practice
 from safetensors.numpy import load_file, save_file
 from scipy.ndimage import gaussian_filter
-from torch import Tensor, nn
-from torch.nn import functional
+from train_outliner import train
 
 from fee_app.cli.output import emit, say
-from pipelines.cnn.outliner import DILATIONS, FOLD, RINGS, SPOKES, WEIGHTS, Weights, network_input, polar
+from pipelines.cnn.outliner import WEIGHTS, Weights, polar
 from pipelines.grmhd.camera import Camera
 from pipelines.grmhd.cavities import largest_patch
 from pipelines.grmhd.dumps import read_dump
@@ -36,38 +34,18 @@ from pipelines.practice.plan import Model
 from pipelines.practice.truth import cavity_pixels
 
 ASSET = Path(__file__).parents[1] / "assets" / "outliner" / WEIGHTS
-CHANNELS = 16
-BATCH = 32
-FIRST_STEPS = 4000
+FIRST_STEPS = 14_000
 SECOND_STEPS = 600
+PRACTICE_PARTS = 3  # of each batch of the second step, to one part of the fluid's cavities
+SECOND_RATE = 0.2  # of the first's learning rate
 
 SEED = 100  # of the practice flows that train
-CAMERAS = [(0.9, 163), (0.5, 150), (0.0, 170), (-0.5, 17), (-0.9, 35), (0.7, 10), (0.3, 135), (0.9, 120), (-0.3, 55)]
-IMAGES_A_CAMERA = 360
+FLOWS = 48  # each with its own spin and camera
+TILTED_EVERY = 3  # One camera in so many is 35° to 65° from the pole, and the others are nearer to it.
+IMAGES_A_FLOW = 400
 QUIET = 0.12  # the share of them that has no cavity
-PIXELS = 96
+PIXELS = [64, 96, 96, 128]
 SCALE_ERROR = 0.06  # The scale that is found from a ring is about this uncertain.
-
-Examples = Floats  # [example, intensity or cavity, ring, spoke]
-
-
-class Outliner(nn.Module):
-    """What `outliner.cavity_logits` computes, in a form that can be trained."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        inputs = [2 * FOLD**2 + 1] + [CHANNELS] * (len(DILATIONS) - 1)
-        self.layers = nn.ModuleList(
-            nn.Conv2d(count, CHANNELS, 3, dilation=step, padding=(step, 0))
-            for count, step in zip(inputs, DILATIONS, strict=True)
-        )
-        self.head = nn.Conv2d(CHANNELS, FOLD**2, 1)
-
-    def forward(self, features: Tensor) -> Tensor:
-        for number, (layer, step) in enumerate(zip(self.layers, DILATIONS, strict=True)):
-            found = layer(torch.cat([features[..., -step:], features, features[..., :step]], -1)).relu()
-            features = features + found if number else found
-        return functional.pixel_shuffle(self.head(features), FOLD)[:, 0]
 
 
 def example(rng: np.random.Generator, intensity: Floats, field: float, cavity: Floats, cavity_field: float) -> Floats:
@@ -82,9 +60,11 @@ def example(rng: np.random.Generator, intensity: Floats, field: float, cavity: F
 
 def practice_examples() -> Iterator[Floats]:
     rng = np.random.default_rng(SEED)
-    for spin, inclination in CAMERAS:
-        imager = Imager(Simulation("MAD", spin, SEED), inclination, PIXELS)
-        for eruption in imager.simulation.eruptions[1 : 1 + IMAGES_A_CAMERA]:
+    for number in range(FLOWS):
+        tilt = rng.uniform(5, 35) if number % TILTED_EVERY else rng.uniform(35, 65)
+        simulation = Simulation("MAD", round(rng.uniform(-0.95, 0.95), 3), SEED)
+        imager = Imager(simulation, tilt, PIXELS[number % len(PIXELS)])  # Mirroring gives the view from below.
+        for eruption in simulation.eruptions[1 : 1 + IMAGES_A_FLOW]:
             age = -0.2 if rng.random() < QUIET else rng.uniform(0.1, 1.3)
             snapshot = imager.snapshot(eruption.start + age * eruption.duration)
             model = Model(rng.choice([1.0, 40.0]), rng.choice([86.0, 228.0, 228.0, 345.0]), "thermal")
@@ -118,41 +98,6 @@ def fluid_examples(images: Path, labels: pd.DataFrame) -> Iterator[Floats]:
             yield example(rng, image.i, image.field_of_view[0] / header.theta_g, cavity, cavity_field)
 
 
-def varied(rng: np.random.Generator, chosen: Floats) -> tuple[Floats, Floats]:
-    """Return an example's input and cavity, turned, perhaps mirrored, and with another contrast, fall-off and floor."""
-    intensity, cavity = np.roll(chosen, rng.integers(SPOKES), axis=-1)[..., :: rng.choice([-1, 1])]
-    outward = np.linspace(0, 1, RINGS)[:, None]
-    intensity = (intensity / intensity.max()) ** rng.uniform(0.6, 1.3) * np.exp(rng.normal(0, 1.2) * outward)
-    haze = 10 ** rng.uniform(-3, -0.7) * intensity.mean(axis=1, keepdims=True)
-    grain = np.exp(rng.uniform(0, 0.15) * rng.standard_normal(intensity.shape))
-    return network_input((intensity + haze) * grain), cavity
-
-
-def train(start: Weights | None, sets: list[Examples], steps: int, rate: float) -> Weights:
-    """Return the weights after some steps, in each of which every set of examples has the same share."""
-    rng = np.random.default_rng(SEED)
-    torch.manual_seed(SEED)
-    network = Outliner()
-    if start:
-        network.load_state_dict({name: torch.from_numpy(values) for name, values in start.items()})
-    network.to(memory_format=torch.channels_last)
-    optimizer = torch.optim.AdamW(network.parameters(), rate)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps, pct_start=0.1)
-    for _ in range(steps):
-        batch = [varied(rng, chosen) for examples in sets for chosen in rng.choice(examples, BATCH // len(sets))]
-        inputs, cavities = (torch.from_numpy(np.stack(part)) for part in zip(*batch, strict=True))
-        logits = network(inputs.contiguous(memory_format=torch.channels_last))
-        marked = logits.sigmoid()
-        dice = (2 * (marked * cavities).sum((1, 2)) + 4) / ((marked + cavities).sum((1, 2)) + 4)
-        loss = 3 * functional.binary_cross_entropy_with_logits(logits, cavities) + 1 - dice.mean()
-        optimizer.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
-    return {name: values.contiguous().numpy() for name, values in network.state_dict().items()}
-
-
 def kept(path: Path, compute: Callable[[], Weights]) -> Weights:
     """Return the arrays in a file, which is written first if it is not there."""
     if not path.exists():
@@ -170,12 +115,12 @@ def main(images: Path, work: Path, /) -> None:
         work / "fluid.safetensors",
         lambda: {name: np.stack(list(fluid_examples(images, own))) for name, own in simulations.items()},
     )
-    first = kept(work / "first.safetensors", lambda: train(None, [practice], FIRST_STEPS, 6e-3))
+    first = kept(work / "first.safetensors", lambda: train(None, [practice], FIRST_STEPS, 1.0))
 
     def without(left_out: str) -> Weights:
         others = np.concatenate([examples for name, examples in fluid.items() if name != left_out])
         path = work / f"without-{left_out}.safetensors"
-        return kept(path, lambda: train(first, [practice, others], SECOND_STEPS, 2e-3))
+        return kept(path, lambda: train(first, [practice] * PRACTICE_PARTS + [others], SECOND_STEPS, SECOND_RATE))
 
     final = without("none")
     ASSET.parent.mkdir(exist_ok=True)

@@ -10,7 +10,7 @@ from pipelines.movies.definitions import Defined
 from pipelines.movies.events import bands_of_frames
 from pipelines.movies.scales import Scale
 from pipelines.movies.settings import DEFINITIONS
-from pipelines.movies.tracks import LEAST_RADIUS, LENSED_OUTWARDS, keplerian_rate, tracks_of
+from pipelines.movies.tracks import LEAST_RADIUS, keplerian_rate, tracks_of
 
 HEIGHT = 300
 LANE = 0.3  # half the height of an event's bar, where lanes are 1 apart
@@ -57,18 +57,22 @@ def _growth_figure(tracked: pd.DataFrame, scale: Scale) -> figure:
 
 
 def _speed_figure(tracked: pd.DataFrame, scale: Scale) -> figure:
-    made = chart("Mean radius on the sky (GM/c²)", f"Angular speed (deg / {scale.time_unit})", height=HEIGHT)
+    made = chart("Mean radius in the plane (GM/c²)", f"Angular speed (deg / {scale.time_unit})", height=HEIGHT)
     tracks = tracks_of(tracked)
     marks = tracks[["cavity_track", "start"]].assign(
-        radius=tracked.groupby("cavity_track")["cavity_radius_rg"].mean().to_numpy(),
+        radius=tracks["orbit_radius"],
         speed=tracks["cavity_speed"].abs() / scale.time,
+        error=tracks["cavity_speed_error"] / scale.time,
     )
-    innermost = max(0.9 * marks["radius"].min(), LEAST_RADIUS + LENSED_OUTWARDS)
+    innermost = max(0.9 * marks["radius"].min(), LEAST_RADIUS)
     radii = np.linspace(innermost, innermost + 0.2 * marks["radius"].max() + np.ptp(marks["radius"]), 40)
     spin = float(np.nan_to_num(tracked["spin"].iloc[0]))
     rates = [keplerian_rate(radius, spin) / scale.time for radius in radii]
     made.line(radii, rates, color=GREY, line_width=2, line_dash="dashed", legend_label="Keplerian rate")
+    low = marks["speed"] - marks["error"]
+    high = marks["speed"] + marks["error"]
+    made.segment(marks["radius"], low.clip(0), marks["radius"], high, color=SKY, line_width=1.5)
     dots = made.scatter("radius", "speed", source=marks, size=9, color=SKY, legend_label="Pattern speed of a track")
-    pickable(made, dots, [("track", "@cavity_track"), ("speed", "@speed")])
+    pickable(made, dots, [("track", "@cavity_track"), ("speed", "@speed ± @error")])
     made.y_range.start = 0
     return made

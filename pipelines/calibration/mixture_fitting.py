@@ -59,7 +59,7 @@ def fit_mixture(draws: ArrayLike, weights: Floats | None = None) -> Floats:
 
 
 def _grouped(values: Floats, counts: Floats, repeats: Integers) -> Groups:
-    """Gather distinct ascending values into groups, which are finer in the tails and end at every wide gap.
+    """Return distinct ascending values in groups, which are finer in the tails and end at every wide gap.
 
     Each value also gets a variance from the distance to its neighbours. A stray draw so becomes a faint, broad
     component, and neither a spike nor a part of the bulk.

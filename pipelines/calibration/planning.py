@@ -11,7 +11,7 @@ from pipelines.library.series import longest_stretch
 from pipelines.movies.series import all_series
 from pipelines.project.folder import Project
 from pipelines.timeseries.cadence import COARSE
-from pipelines.vlbi.observation import SGRA_T_G
+from pipelines.units import SGRA
 
 Source = Literal["movie", "mean", "still"]
 
@@ -66,7 +66,7 @@ def plan_cases(
 def _track(rows: pd.DataFrame, track_hours: float) -> str:
     """Return whether the frames that a mock takes of a series fill the track, at the time scale of Sgr A*."""
     frames = longest_stretch(rows.drop_duplicates("snapshot")).head(MOST_FRAMES)
-    hours = (frames["time"] * SGRA_T_G / 3600).fillna(frames["hours"])
+    hours = (frames["time"] * SGRA.t_g / 3600).fillna(frames["hours"])
     return "filled" if hours.max() - hours.min() >= track_hours else "repeated"
 
 

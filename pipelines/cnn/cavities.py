@@ -1,4 +1,4 @@
-"""The outlines of a project's FEE frames. They are kept in the cache under each input's key, for all detectors.
+"""The outlines of a project's FEE frames. They are cached by each input's key and its camera, for all detectors.
 
 A scoring job makes them for its FEE frames, and whatever is missing is made when it is first asked for.
 """
@@ -12,9 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines.cnn.input_keys import KEY_COLUMNS, InputKey, distinct_inputs, input_ids, input_keys, keyed_image
+from pipelines.cnn.deprojection import PLANE_QUANTITIES, plane_columns
+from pipelines.cnn.input_keys import KEY_COLUMNS, input_ids, input_keys, keyed_image
 from pipelines.cnn.outliner import shipped_hash
-from pipelines.cnn.outlines import CAVITY_QUANTITIES, Outline, outline_of
+from pipelines.cnn.outlines import CAVITY_QUANTITIES, Outline, cavity_columns, outline_of
 from pipelines.cnn.scores import scores
 from pipelines.errors import UserError
 from pipelines.files import atomic
@@ -25,23 +26,25 @@ from pipelines.library.catalog import catalog
 from pipelines.numerics.arrays import Booleans
 from pipelines.project.folder import Project
 
-VERSION = 1  # Raise it with any change to how an outline follows from the weights, or to how it is stored.
+VERSION = 2  # Raise it with any change to how an outline follows from the weights, or to how it is stored.
 CHUNK = 500  # images a task, and so a file
 WORTH_SPREADING = 4000  # Fewer images are done before workers have started.
 AREAS = ["cavity_area", "cavity_area_rg"]
+CAMERA = ["spin", "inclination"]
+MEASURES = CAVITY_QUANTITIES | PLANE_QUANTITIES
 
-# One row for each input. An image that shows no cavity has nothing but its `input`.
+# One row for each input and camera. An image that shows no cavity has nothing but its `input`.
 STORED = pa.schema(
     [
         ("input", pa.int64()),
-        *((name, pa.float64()) for name in (*CAVITY_QUANTITIES, "theta_g", "width", "height")),
+        *((name, pa.float64()) for name in (*MEASURES, "theta_g", "width", "height")),
         ("line", pa.binary()),  # [east or north, point] in single precision
     ]
 )
 
 
 def cavities(project: Project, rows: pd.DataFrame, run: Run | None = None) -> pd.DataFrame:
-    """Return `CAVITY_QUANTITIES` for catalog rows, by the verdicts of the active run or another.
+    """Return `MEASURES` for catalog rows, by the verdicts of the active run or another.
 
     The FEE frames are those that a vote calls so, and those with a 1 in the column `fee`, if the rows have it. The
     areas are 0 in any other frame that has a verdict. All else is missing where there is no outline.
@@ -50,9 +53,9 @@ def cavities(project: Project, rows: pd.DataFrame, run: Run | None = None) -> pd
     is_fee = _called_fee(votes)
     if "fee" in rows:
         is_fee = is_fee | (rows["fee"] == 1).to_numpy()
-    values = np.full((len(rows), len(CAVITY_QUANTITIES)), np.nan)
-    values[is_fee] = _stored_for(project, rows[is_fee])[list(CAVITY_QUANTITIES)].to_numpy()
-    table = pd.DataFrame(values, rows.index, list(CAVITY_QUANTITIES))
+    values = np.full((len(rows), len(MEASURES)), np.nan)
+    values[is_fee] = _stored_for(project, rows[is_fee])[list(MEASURES)].to_numpy()
+    table = pd.DataFrame(values, rows.index, list(MEASURES))
     table.loc[~is_fee & votes["consensus"].notna().to_numpy(), AREAS] = 0.0
     return table
 
@@ -71,7 +74,7 @@ def outlines(project: Project, rows: pd.DataFrame) -> dict[str, Outline]:
 def outline_library(project: Project, run: Run, progress: Progress = silent, scheduler: str | None = None) -> None:
     """Outline the images that a run calls FEE, unless that has been done."""
     images = catalog(project)[_called_fee(scores(project, run))]
-    missing = images[~input_ids(images).isin(_stored(project).index)]
+    missing = images[~_ids(images).isin(_stored(project).index)]
     _outline(project, missing, progress, scheduler, inline=len(missing) < WORTH_SPREADING)
 
 
@@ -79,9 +82,14 @@ def _called_fee(votes: pd.DataFrame) -> Booleans:
     return ((votes["consensus"] == 1) | (votes["majority"] == 1)).to_numpy()
 
 
+def _ids(images: pd.DataFrame) -> pd.Series:
+    """Return a 64-bit hash of all that each image's row of `STORED` depends on."""
+    return pd.util.hash_pandas_object(images[CAMERA].assign(input=input_ids(images)), index=False).astype(np.int64)
+
+
 def _stored_for(project: Project, images: pd.DataFrame) -> pd.DataFrame:
     """Return a row of `STORED` for each image, after outlining those that have none. It is empty if that fails."""
-    ids = input_ids(images)
+    ids = _ids(images)
     stored = _stored(project)
     is_missing = stored.index.get_indexer(ids) < 0
     if is_missing.any():
@@ -93,7 +101,7 @@ def _stored_for(project: Project, images: pd.DataFrame) -> pd.DataFrame:
 def _outline(
     project: Project, images: pd.DataFrame, progress: Progress, scheduler: str | None, *, inline: bool
 ) -> None:
-    wanted = distinct_inputs(images)[["path", "frame", *KEY_COLUMNS]]
+    wanted = images.loc[~_ids(images).duplicated().to_numpy(), ["path", "frame", *KEY_COLUMNS, *CAMERA]]
     if wanted.empty:
         return
     chunks = [wanted.iloc[first : first + CHUNK] for first in range(0, len(wanted), CHUNK)]
@@ -108,26 +116,33 @@ def _outline(
 
 def _outline_chunk(images: pd.DataFrame) -> pa.Table:
     """Return the rows of `STORED` for the images that can be read. This may run on a worker."""
-    rows = []
-    for input_id, key, path, frame in zip(
-        input_ids(images), input_keys(images), images["path"], images["frame"], strict=True
-    ):
+    found = {}
+    for item, key, path, frame in zip(images.index, input_keys(images), images["path"], images["frame"], strict=True):
         with suppress(UserError):
-            rows.append({"input": input_id} | _record(key, path, frame))
-    return pa.Table.from_pylist(rows, STORED)
+            found[item] = outline_of(keyed_image(key, path, frame), key.theta_g)
+    read = images.loc[list(found)]
+    lines = list(found.values())
+    parts = [
+        pd.DataFrame(
+            [_record(outline) for outline in lines], range(len(lines)), ["theta_g", "width", "height", "line"]
+        ),
+        cavity_columns(lines),
+        plane_columns(lines, read["spin"], read["inclination"]),
+    ]
+    table = pd.concat(parts, axis=1).assign(input=_ids(read).to_numpy())
+    return pa.Table.from_pandas(table, STORED, preserve_index=False)
 
 
-def _record(key: InputKey, path: str, frame: int) -> dict[str, object]:
-    outline = outline_of(keyed_image(key, path, frame), key.theta_g)
+def _record(outline: Outline | None) -> dict[str, object]:
     if outline is None:
-        return {}
+        return {"line": None}
     width, height = outline.field
     line = np.array([outline.east, outline.north], "<f4").tobytes()
-    return {**outline.measures(), "theta_g": outline.theta_g, "width": width, "height": height, "line": line}
+    return {"theta_g": outline.theta_g, "width": width, "height": height, "line": line}
 
 
 def _stored(project: Project) -> pd.DataFrame:
-    """Return all that is stored, indexed by input id."""
+    """Return all that is stored, indexed by `_ids`."""
     files = tuple(sorted(_folder(project).glob("[!.]*")))
     return project.memo("outlines", files, lambda: _read(files))
 

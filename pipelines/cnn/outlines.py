@@ -3,18 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from contourpy import contour_generator
 
-from pipelines.cnn.outliner import EAST, NORTH, Weights, cavity_logits, on_sky, polar, shipped_weights
+from pipelines.cnn.outliner import EAST, NORTH, RINGS, SPOKES, Weights, cavity_logits, on_sky, polar, shipped_weights
 from pipelines.images.image import Image
 from pipelines.numerics.arrays import Floats
 from pipelines.quantities import Quantity
 
 SMALLEST = 1.0  # (GM/c²)²; a smaller patch is no cavity
 OUTSIDE = -10.0  # the log odds of a cavity beyond the grid and beyond the image
+FRAME_RINGS, FRAME_SPOKES = np.indices((RINGS + 2, SPOKES + 2)) - 1.0  # of the grid with a frame round it
 
 CAVITY_QUANTITIES = {
     "cavity_area": Quantity("Cavity area", "μas²", "Area of the cavity on the sky"),
@@ -37,13 +39,13 @@ class Outline:
     @property
     def area(self) -> float:
         """The area that it encloses, in (GM/c²)²."""
-        return abs(float(self._wedges().sum()))
+        return abs(float(self._wedges.sum()))
 
     @property
     def centroid(self) -> complex:
         """North + i east of the centre of that area, so that its argument is a position angle."""
         points = self.north + 1j * self.east
-        wedges = self._wedges()
+        wedges = self._wedges
         return complex((wedges * (points[:-1] + points[1:])).sum() / (3 * wedges.sum()))
 
     def measures(self) -> dict[str, float]:
@@ -62,8 +64,9 @@ class Outline:
         """Return [point, x or y]: how far right of and below the centre each point is, in the image's own sides."""
         return -np.column_stack([self.east, self.north]) / self.field
 
+    @cached_property
     def _wedges(self) -> Floats:
-        """Return the signed area of the triangle between the centre of the field and each side."""
+        """The signed area of the triangle between the centre of the field and each side."""
         return (self.north[:-1] * self.east[1:] - self.north[1:] * self.east[:-1]) / 2
 
 
@@ -95,8 +98,11 @@ def cavity_columns(outlines: Sequence[Outline | None]) -> pd.DataFrame:
 
 def _zero_lines(logits: Floats) -> list[tuple[Floats, Floats]]:
     """Return the closed lines, as east and north, round the parts of [ring, spoke] that are above zero."""
-    seam = int(logits.max(axis=0).argmin())  # The grid is cut open where a cavity is least likely.
-    framed = np.full(np.add(logits.shape, 2), OUTSIDE)
-    framed[1:-1, 1:-1] = np.roll(logits, -seam, axis=1)
-    places = [np.transpose(np.asarray(line)) for line in contour_generator(z=framed).lines(0)]
-    return [on_sky(ring - 1, spoke - 1 + seam) for spoke, ring in places]
+    highest = logits.max(axis=0)
+    if highest.max() <= 0:
+        return []
+    seam = int(highest.argmin())  # The grid is cut open where a cavity is least likely.
+    framed = np.full(FRAME_RINGS.shape, OUTSIDE)
+    framed[1:-1, 1:-1] = logits[:, np.arange(seam - SPOKES, seam)]
+    places = [np.asarray(line).T for line in contour_generator(FRAME_SPOKES, FRAME_RINGS, framed).lines(0)]
+    return [on_sky(ring, spoke + seam) for spoke, ring in places]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pipelines.cnn.outlines import CAVITY_QUANTITIES
+from pipelines.cnn.cavities import MEASURES
 from pipelines.errors import UserError
 from pipelines.movies.candidates import in_drops, phi_drops
 from pipelines.movies.settings import Bands, EventRule, RotationRule
@@ -19,7 +19,7 @@ NO_VOTES = {
     "phi": "This series has no φ. Add the simulation's log of fluxes to its folder.",
     "fluid": "The fluid rule has labelled no frame of this series. Import the fluid_labels.csv that tracing writes.",
 }
-CAVITY_COLUMNS = [*CAVITY_QUANTITIES, "cavity_track", *TRACK_QUANTITIES]
+CAVITY_COLUMNS = [*MEASURES, "cavity_track", *TRACK_QUANTITIES]
 
 
 def votes_of(rows: pd.DataFrame, rule: EventRule) -> Floats:

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from pipelines.cnn.cavities import cavities
+from pipelines.cnn.cavities import MEASURES, cavities
 from pipelines.cnn.models import chosen_run
-from pipelines.cnn.outlines import CAVITY_QUANTITIES
 from pipelines.cnn.scores import scores, scores_version
 from pipelines.labels import resolution
 from pipelines.library.catalog import catalog, catalog_version
@@ -66,7 +65,7 @@ def kept_rows(project: Project, series: str | None, run: str | None = None) -> p
 def movie_dataset(rows: pd.DataFrame) -> "xr.Dataset":
     """Return some of `movie_rows` over their clock, with units."""
     dataset = as_dataset(rows)
-    for name, quantity in (CAVITY_QUANTITIES | TRACK_QUANTITIES).items():
+    for name, quantity in (MEASURES | TRACK_QUANTITIES).items():
         dataset[name].attrs = {"units": quantity.unit, "long_name": quantity.description}
     return dataset
 

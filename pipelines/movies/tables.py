@@ -15,6 +15,7 @@ from pipelines.movies.scales import scale_of, time_scale_of
 from pipelines.movies.series import kept_rows, movie_rows
 from pipelines.movies.settings import EventRule, RotationRule
 from pipelines.movies.summaries import event_summary, rotation_summary
+from pipelines.movies.tracks import TRACK_QUANTITIES
 from pipelines.project.folder import Project
 from pipelines.quantities import OBSERVABLES
 from pipelines.tables.noted import Noted
@@ -33,7 +34,7 @@ DESCRIPTION = [
     "frequency",
 ]
 EVENT_TIMES = ("start", "end", "duration", "gap_before")
-EVENT_RATES = ("rate", "cavity_growth", "cavity_speed", "cavity_keplerian")
+EVENT_RATES = ("rate", *TRACK_QUANTITIES)
 ROTATION_RATES = ("omega", "error")
 
 

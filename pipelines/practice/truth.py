@@ -50,7 +50,7 @@ def cavity_azimuth(imager: Imager, snapshot: Snapshot) -> float:
 
 @lru_cache(maxsize=4)
 def crossings(a: float, inclination: float, pixels: int) -> Crossings:
-    """Follow a ray from each pixel of the practice library's field to the equator."""
+    """Return where the ray of each pixel of the practice library's field meets the equator."""
     east, north = _pixel_places(pixels)
     points = follow(a, inclination, -east, north, Spacing.for_disc(HEIGHT, step=1.0))
     crosses = (points.mu[:-1] > 0) != (points.mu[1:] > 0)

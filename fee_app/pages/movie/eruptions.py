@@ -21,7 +21,7 @@ from pipelines.movies.events import events_note
 from pipelines.movies.scales import scale_of
 from pipelines.movies.series import movie_rows
 from pipelines.movies.settings import DEFINITIONS
-from pipelines.movies.tracks import TRACK_QUANTITIES, tracks_note, tracks_of
+from pipelines.movies.tracks import TRACK_QUANTITIES, speeds_note, tracks_note, tracks_of
 from pipelines.tables.writing import write_table
 
 
@@ -41,7 +41,8 @@ TRACK_COLUMNS = {
     "cavity_radius_rg": Column("Radius (GM/c²)"),
     "cavity_angle": Column("Position angle (deg)", "That of its centroid when it is largest, east of north."),
     "cavity_growth": Column("Growth (G²M²/c⁴ per {time})", "The slope of its area, from its start to its peak."),
-    "cavity_speed": Column("Pattern speed (deg / {time})", "The slope of its position angle; negative is clockwise."),
+    "cavity_speed": Column("Pattern speed (deg / {time})", "How fast it turns about the hole; negative is clockwise."),
+    "cavity_speed_error": Column("Error (deg / {time})", "The standard error of the pattern speed."),
     "cavity_keplerian": Column("Keplerian (deg / {time})", "The rate of a circular orbit at its mean radius."),
     "keplerian_share": Column("Ratio", "The size of the pattern speed over the Keplerian rate."),
 }
@@ -65,7 +66,6 @@ PAIR_COLUMNS = {
     "overlap": Column("Overlap", "The frames in an event of both, over those in an event of either."),
     "onset_lag": Column("Onset lag ({time})", "The median time by which the second's event starts after the first's."),
 }
-FACE_ON = 30  # degrees; pattern speeds were found to hold within this of the pole
 
 
 class Eruptions:
@@ -91,9 +91,9 @@ class Eruptions:
         if tracks.empty:
             why_none = empty(visit, tracks_note(rows))
             return [why_none, every_point] if rows["cavity_angle"].notna().any() else [why_none]
-        basis = f"{_tilt_caution(rows)} {score_basis(visit.project, rows)} {self._scale.note}".strip()
+        basis = f"{speeds_note(rows)} {score_basis(visit.project, rows)} {self._scale.note}".strip()
         figures = [when_picked(made, self._seek_picked) for made in track_figures(rows, self._scale)]
-        caption = f"Each line and dot is one of {len(tracks)} track(s), measured on the sky. {basis}"
+        caption = f"Each line and dot is one of {len(tracks)} track(s), and a bar is a standard error. {basis}"
         table = self._table(
             f"Tracks ({len(tracks)})", tracks, TRACK_COLUMNS, f"Click a row to go to it. {basis}", self._seek
         )
@@ -153,13 +153,6 @@ class Eruptions:
 
     def _write_outlines(self, path: Path) -> None:
         write_table(outline_table(self._visit.project, self._state.series, source=self._state.source), path)
-
-
-def _tilt_caution(rows: pd.DataFrame) -> str:
-    tilt = 90 - abs(rows["inclination"].iloc[0] - 90)
-    if tilt > FACE_ON:
-        return f"The camera is {tilt:g}° from the pole, so these speeds on the sky are not those in the flow."
-    return ""
 
 
 TABS = {"Cavities": Eruptions.cavities, "Drops in φ": Eruptions.drops, "Definitions": Eruptions.definitions}
