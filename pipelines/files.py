@@ -30,6 +30,8 @@ def atomic(path: Path, *, durable: bool = False) -> Iterator[Path]:
     draft = new_draft(path.parent, path.suffix)
     try:
         yield draft
+        if path.suffix == ".safetensors":  # That library makes its files private, whatever the umask is.
+            _give_usual_mode(draft)
         if durable:
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
@@ -99,6 +101,16 @@ def stamp(path: Path) -> tuple[int, int, int] | None:
     except FileNotFoundError:
         return None
     return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _give_usual_mode(path: Path) -> None:
+    """Give a file the permissions that any new file in its folder gets."""
+    sample = new_draft(path.parent)
+    sample.touch()
+    try:
+        shutil.copymode(sample, path)
+    finally:
+        sample.unlink()
 
 
 @cache

@@ -1,6 +1,10 @@
 import os
+import stat
 import subprocess
 import sys
+
+import numpy as np
+from safetensors.numpy import save_file
 
 from pipelines.files import atomic
 
@@ -32,3 +36,13 @@ def test_the_draft_of_a_killed_writer_is_removed_and_that_of_a_living_one_is_not
             draft.touch()
         living.communicate(b"\n")
     assert {path.name for path in tmp_path.iterdir()} == {"living", "mine", recent.name}
+
+
+def test_a_colleague_who_can_read_a_table_can_read_the_networks_beside_it(tmp_path):
+    earlier = os.umask(0o027)
+    try:
+        with atomic(tmp_path / "detector.safetensors") as draft:
+            save_file({"weight": np.zeros(3)}, draft)
+    finally:
+        os.umask(earlier)
+    assert [stat.filemode(path.stat().st_mode) for path in tmp_path.iterdir()] == ["-rw-r-----"]
