@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,18 @@ ORDER = [
     "tutorial-mass",
     "sampling",
 ]
+FIRST_RELEASE = "8398218"
+FIRST_ORDER = [
+    "library",
+    "annotating",
+    "training",
+    "movies",
+    "signatures",
+    "fitting",
+    "calibration",
+    "clusters",
+    "python",
+]
 
 
 def users_own_files():
@@ -46,24 +59,35 @@ def users_own_files():
     pd.DataFrame(cases).to_csv("cases.csv", index=False)
 
 
-def test_commands_and_examples_work(fee, weights, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def follow(manual, fee):
+    """Run the commands and examples of a manual's text in the present folder."""
     users_own_files()
     names = {}
-    for page in ORDER:
-        for kind, code in re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.S):
-            if kind == "python":
-                exec(code, names)
-                continue
-            for line in code.splitlines():
-                program, *arguments = shlex.split(line, comments=True)
-                assert program == "fee"
-                if "  # " in line:
-                    build(arguments[:1]).parse_args(arguments, exit_on_error=False)
-                else:
-                    result = fee(*arguments)
-                    assert result.status == 0, f"{line}: {result.err}"
+    for kind, code in re.findall(r"```(sh|python)\n(.*?)```", manual, re.S):
+        if kind == "python":
+            exec(code, names)
+            continue
+        for line in code.splitlines():
+            program, *arguments = shlex.split(line, comments=True)
+            assert program == "fee"
+            if "  # " in line:
+                build(arguments[:1]).parse_args(arguments, exit_on_error=False)
+            else:
+                result = fee(*arguments)
+                assert result.status == 0, f"{line}: {result.err}"
     assert len(names["scores"]) == len(names["catalog"]) > 0
+
+
+def test_commands_and_examples_work(fee, weights, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow("".join((ROOT / "docs" / f"{page}.md").read_text() for page in ORDER), fee)
+
+
+@pytest.mark.acceptance
+def test_the_first_release_s_commands_and_examples_still_work(fee, weights, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pages = [f"{FIRST_RELEASE}:docs/{page}.md" for page in FIRST_ORDER]
+    follow(subprocess.check_output(["git", "show", *pages], cwd=ROOT, text=True), fee)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
