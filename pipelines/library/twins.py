@@ -1,6 +1,7 @@
 """Tell apart images that have the same simulation, camera, emission model and time, but other pixels."""
 
 import re
+from itertools import zip_longest
 
 import pandas as pd
 
@@ -71,7 +72,8 @@ def _has_rival(table: pd.DataFrame, key: pd.Series) -> pd.Series:
 
 def _run_names(images: pd.DataFrame, twin_keys: pd.Series) -> list[str]:
     """Return, for the images of one simulation, the words of their paths that differ between twins."""
-    tokens = pd.DataFrame(images["path"].map(TOKENS.findall).tolist(), index=images.index).fillna("")
+    by_place = zip_longest(*images["path"].map(TOKENS.findall), fillvalue="")
+    tokens = pd.DataFrame(dict(enumerate(by_place)), index=images.index)
     differs = (tokens.loc[twin_keys.index].groupby(twin_keys).nunique() > 1).any()
     telling = [place for place in tokens.columns[differs] if not _counts_frames(tokens[place], images["snapshot"])]
     names = (" ".join(filter(None, words)) for words in tokens[telling].to_numpy())
