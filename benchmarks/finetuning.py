@@ -1,13 +1,15 @@
-"""How many labels the starter detector needs on a kind of image that it never saw, beside `standard` from ImageNet.
+"""How many labels the starter detector needs on kinds of image that it never saw, beside `standard` from ImageNet.
 
-The images are synthetic practice flows, blurred by 8 μas. Each figure is one network's, on another seed's flows.
+The images are synthetic practice flows, changed as `KINDS` says. Each figure is one network's, on another seed's flows.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import torch
+from scipy import ndimage
 from torch import Tensor
 
 from benchmarks.report import table
@@ -29,6 +31,8 @@ from pipelines.practice.imager import THETA_G, Imager
 from pipelines.practice.plan import Model
 
 BLUR = 8.0  # μas
+NOISE = 0.02  # of the brightest pixel
+OFFSET = 3.0  # GM/c²
 SPINS = -0.5, 0.3, 0.9
 SNAPSHOTS = 300  # of each spin
 LABELS = 25, 50, 100, 200, 400
@@ -44,6 +48,9 @@ class Labelled:
         design = recipe.design_for(PAPER_FIELD)
         return torch.stack([network_input(image, design, THETA_G) for image in self.images])[:, None]
 
+    def changed(self, change: Callable[[Image], Image]) -> "Labelled":
+        return Labelled([change(image) for image in self.images], self.fee)
+
     def sample(self, count: int, seed: int) -> "Labelled":
         drawn = self.fee.sample(count, random_state=seed)
         return Labelled([self.images[place] for place in drawn.index], drawn.reset_index(drop=True))
@@ -54,14 +61,30 @@ def blurred(image: Image) -> Image:
     return replace(image, i=blur(image.i, image.pixel_size, BLUR))
 
 
-def flows(seed: int, change: Callable[[Image], Image] = blurred) -> Labelled:
+def noisy(image: Image) -> Image:
+    rng = np.random.default_rng(image.i.view(np.uint32).sum())
+    noise = NOISE * image.i.max() * rng.standard_normal(image.i.shape, np.float32)
+    return replace(image, i=(image.i + noise).clip(min=0))
+
+
+def off_centre(image: Image) -> Image:
+    assert image.pixel_size
+    columns = round(OFFSET * THETA_G / image.pixel_size[0])
+    return replace(image, i=ndimage.shift(image.i, (0, columns), order=0))
+
+
+KINDS = {"Blurred": blurred, "Noisy": noisy, "Off centre": off_centre}
+
+
+def flows(seed: int) -> Labelled:
     images = []
     fee = []
     for spin in SPINS:
         imager = Imager(Simulation("MAD", spin, seed), 163.0, 96)
         for number in range(SNAPSHOTS):
             snapshot = imager.snapshot(1000.0 + 400 * number)
-            images.append(change(imager.image(snapshot, Model((1, 40)[number % 2], 228, "thermal"))))
+            model = Model((1, 40)[number % 2], 228, "thermal")
+            images.append(imager.image(snapshot, model, polarized=False))
             fee.append(float(snapshot.cavity >= FEE_SIZE))
     return Labelled(images, pd.Series(fee))
 
@@ -101,4 +124,7 @@ def rows(pool: Labelled, unseen: Labelled) -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    table(["Networks", "Labels", "F1", "ROC-AUC"], rows(flows(seed=0), flows(seed=1)))
+    pool = flows(seed=0)
+    unseen = flows(seed=1)
+    for kind, change in KINDS.items():
+        table([kind, "Labels", "F1", "ROC-AUC"], rows(pool.changed(change), unseen.changed(change)))

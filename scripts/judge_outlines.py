@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipelines.cnn.deprojection import plane_columns, tilt_of
+from pipelines.cnn.deprojection import plane_columns
 from pipelines.cnn.outliner import Weights
 from pipelines.cnn.outlines import cavity_columns, outline_of
+from pipelines.cnn.tilt import tilt_of
 from pipelines.images.readers import read_image
 from pipelines.movies.tracks import FACE_ON, FEWEST, pattern_speed, tracks_of, with_tracks
 from pipelines.practice.eruptions import FEE_SIZE, Eruption

@@ -13,7 +13,7 @@ import cyclopts
 import xxhash
 from starter.finishing import calibrated, validity_of
 from starter.judging import FACE_ON, judgement
-from starter.material import JUDGED_SIMULATION, TRAINING_SIMULATIONS, grmhd, joined, synthetic
+from starter.material import JUDGED_SIMULATION, TRAINING_SIMULATIONS, erupting, grmhd, joined, synthetic
 from starter.training import trained
 
 from fee_app.cli.output import emit, progress_bar
@@ -21,18 +21,17 @@ from pipelines.cnn.card import Card, labels_hash
 from pipelines.cnn.starter import STARTER_FILE, STARTER_ORIGIN, STARTER_RESULTS
 from pipelines.tables.writing import write_table
 
-STAGES = 20
-
 
 def main(data: Path, library: Path, work: Path, /) -> None:
     simulations = [grmhd(work, data / "mad-dumps", library, name) for name in TRAINING_SIMULATIONS]
-    everything = joined([synthetic(work, "training"), *simulations])
+    flows = synthetic(work, "training")
+    everything = joined([flows, erupting(work), *simulations])
     with progress_bar() as progress:
-        ensemble = trained(everything, work / "checkpoint.safetensors", STAGES, progress)
+        ensemble = trained(everything, work / "checkpoint.safetensors", progress)
 
     ids = [xxhash.xxh3_64_hexdigest(window.tobytes()) for window in everything.inputs]
     labels = everything.rows.assign(image_id=ids).dropna(subset="fee")
-    card = Card(labels_hash=labels_hash(labels), validity=validity_of(everything))
+    card = Card(labels_hash=labels_hash(labels), validity=validity_of(joined([flows, *simulations])))
     ensemble = replace(calibrated(ensemble, synthetic(work, "validation")), origin=STARTER_ORIGIN, card=card)
     ensemble.save(work / "detector.safetensors")
 

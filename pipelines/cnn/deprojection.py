@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pipelines.cnn.outlines import Outline
+from pipelines.cnn.tilt import tilt_of
 from pipelines.kerr.equator import landings
 from pipelines.numerics.arrays import Floats
 from pipelines.quantities import Quantity
@@ -21,11 +22,6 @@ PLANE_QUANTITIES = {
     "cavity_plane_angle": Quantity("Angle in the plane", "deg", "Angle of that centroid as if face-on and unlensed"),
     "cavity_unlensed_angle": Quantity("Unlensed angle", "deg", "Position angle of that centroid by the fluid rule"),
 }
-
-
-def tilt_of(inclination: ArrayLike) -> Floats:
-    """Return the angle in degrees between a camera and the nearer pole."""
-    return np.degrees(np.arccos(np.abs(np.cos(np.radians(inclination))))).round(6)
 
 
 def plane_columns(outlines: Sequence[Outline | None], spins: ArrayLike, inclinations: ArrayLike) -> pd.DataFrame:

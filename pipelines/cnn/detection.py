@@ -1,6 +1,7 @@
 """Detect eruptions in image files, without a project."""
 
 import math
+import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from pipelines.cnn.importing import import_ensemble
 from pipelines.cnn.inputs import input_and_traits
 from pipelines.cnn.outlines import cavity_columns, outline_of
 from pipelines.cnn.recipes import MEMBERS, Design
-from pipelines.cnn.schema import COLUMNS
+from pipelines.cnn.schema import COLUMNS, VOTES
 from pipelines.cnn.starter import STARTER_FILE
 from pipelines.cnn.traits import TRAITS, has_scale
 from pipelines.cnn.verdicts import verdicts
@@ -78,15 +79,28 @@ def detect_files(
     if theta_g is not None and not 0 < theta_g < math.inf:
         raise UserError(f"θ_g must be a positive number of μas, not {theta_g:g}.")
     files = tuple(path.expanduser().absolute() for path in model) or (STARTER_FILE,)
-    _detector(files)  # A bad model is refused before any image is read.
+    validity = _detector(files).validity  # A bad model is refused before any image is read.
     work = partial(_detect_in_files, files, theta_g or math.nan)
     rows, problems = survey(
         paths, work, stage="Detecting", batch=FILES_A_TASK, few=WORTH_SPREADING, scheduler=scheduler, progress=progress
     )
     sizes = [name for name in cavity_columns([]) if name not in LEADING]
-    table = pd.DataFrame(rows, columns=[*LEADING, *sizes, *TRAILING])
+    table = pd.DataFrame(rows, columns=[*LEADING, *sizes, *TRAILING, "inclination"])
+    table = _without_blind_verdicts(table, validity).drop(columns="inclination")
     types = {name: kind for name, kind in COLUMNS.items() if name in table}
     return Measured(table.astype(types | {"time": "float64"}), problems)
+
+
+def _without_blind_verdicts(table: pd.DataFrame, validity: Validity) -> pd.DataFrame:
+    """Return the table with no verdict on a movie that is seen too near edge-on. A folder counts as one simulation."""
+    images = table.assign(simulation=table["path"].map(os.path.dirname))
+    reasons = validity.with_blind_movies(table["unfamiliar"], images)
+    is_blind = reasons == "edge-on"
+    return table.assign(
+        **{name: table[name].mask(is_blind) for name in [*VOTES, *cavity_columns([])]},
+        outside_training_range=table["outside_training_range"].mask(is_blind, 1),
+        unfamiliar=reasons,
+    )
 
 
 def _detector(files: tuple[Path, ...]) -> _Detector:
@@ -124,8 +138,7 @@ def _detect_in_images(detector: _Detector, images: list[Image], given_theta_g: f
     probabilities[~has_scale(traits)] = np.nan
 
     inclinations = np.array([image.header.inclination for image in images], float)
-    times = np.array([image.header.time for image in images], float)
-    looks = pd.DataFrame(detector.validity.measures(traits) | {"inclination": inclinations, "time": times})
+    looks = pd.DataFrame(detector.validity.measures(traits) | {"inclination": inclinations})
     reasons = detector.validity.reasons(looks)
     gives_scale = np.isfinite(thetas) & [image.pixel_size is not None for image in images]
     if detector.design.field is None:  # Networks that learnt without a scale cannot resample.
@@ -137,6 +150,7 @@ def _detect_in_images(detector: _Detector, images: list[Image], given_theta_g: f
     return table.join(cavity_columns(outlines)).assign(
         unfamiliar=reasons.astype("str"),
         scale_from_ring=has_scale(traits) & ~gives_scale & (detector.design.field is not None),
-        time=times,
+        time=[image.header.time for image in images],
+        inclination=inclinations,
         synthetic=[image.header.synthetic for image in images],
     )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
+from pipelines.cnn.tilt import tilt_of
 from pipelines.cnn.traits import APPEARANCES, SPAN, Traits, has_scale
 from pipelines.numerics.arrays import Floats
 
@@ -15,7 +16,7 @@ PITCH_TOLERANCE = 1.25  # times the coarsest pixel that trained
 HARMLESS_PITCH = 0.75  # GM/c²; pixels this fine resolve any cavity
 SIDE_TOLERANCE = 0.85  # times the narrowest field that trained
 SHARPNESS_TOLERANCE = 0.5  # times that of the most blurred images that trained
-OPAQUE_SHARPNESS = 0.6  # times the sharpness that is asked of other images
+BLUNT_SHARPNESS = 0.6  # times the sharpness that is asked of other images
 
 LEAST_SPREAD = 0.02  # of each trait, so that a difference which no eye would see is never strange
 USUAL_SHARE = 0.99  # of held-out images; the limit is `MARGIN` times the distance within which they lie
@@ -25,9 +26,9 @@ MARGIN = 1.15
 REASONS = {
     "no scale": "with no θ_g, and no photon ring to find the scale from",
     "camera": "seen from another inclination",
-    "edge-on": "seen so near edge-on that a cavity would be hidden",
     "scale": "with coarser pixels or a narrower field",
     "appearance": "unlike its training images",
+    "edge-on": "of a movie seen so near edge-on that most cavities would be missed",
 }
 
 ByTrait = Field(min_length=APPEARANCES, max_length=APPEARANCES)
@@ -64,8 +65,8 @@ class Validity(BaseModel):
     bluntest: FiniteFloat
     """The least sharpness that is accepted."""
     clouds: Annotated[list[Cloud], Field(min_length=1)]
-    opaque: Cloud | None = None
-    """The cloud of optically thick flows, if it learnt some. They show no ring, so less sharpness is asked of them."""
+    blunt_clouds: list[Cloud] = []
+    """Those of optically thick or broad flows. Their ring is faint or hidden, so less sharpness is asked of them."""
 
     def strangeness(self, traits: Traits) -> Floats:
         """Return each image's distance from the nearer class, or how blurred it is if that is more.
@@ -75,9 +76,9 @@ class Validity(BaseModel):
         nearest = np.min([cloud.distance(traits["appearance"]) for cloud in self.clouds], axis=0)
         blurring = self.bluntest / np.maximum(traits["sharpness"], 1e-9)
         found = np.maximum(nearest, blurring)
-        if self.opaque:
-            as_opaque = np.maximum(self.opaque.distance(traits["appearance"]), OPAQUE_SHARPNESS * blurring)
-            found = np.minimum(found, as_opaque)
+        for cloud in self.blunt_clouds:
+            as_blunt = np.maximum(cloud.distance(traits["appearance"]), BLUNT_SHARPNESS * blurring)
+            found = np.minimum(found, as_blunt)
         return np.where(has_scale(traits), found, np.inf)
 
     def measures(self, traits: Traits) -> dict[str, Floats]:
@@ -87,25 +88,33 @@ class Validity(BaseModel):
     def reasons(self, images: pd.DataFrame) -> pd.Series:
         """Return the key in `REASONS` of why each image is unfamiliar, or empty text where it is not.
 
-        The table has `strangeness`, `pitch`, `side`, `inclination` and `time`. What is NaN there gives no reason.
-
-        Beyond `steepest`, a simulation's frames get no verdict, since statistics would count each hidden eruption as
-        none. An analytic model or a still, which has no time, keeps the verdict on what it shows.
+        The table has `strangeness`, `pitch`, `side` and `inclination`. What is NaN there gives no reason.
         """
         is_other_camera = np.zeros(len(images), bool)
         if self.tilts:
             inclinations, places = np.unique(images["inclination"].to_numpy(float), return_inverse=True)
-            nearest = abs(tilt(inclinations)[:, None] - self.tilts).min(axis=1)
+            nearest = abs(tilt_of(inclinations)[:, None] - self.tilts).min(axis=1)
             is_other_camera = nearest[places] > TILT_TOLERANCE
         applies = {
             "no scale": np.isinf(images["strangeness"]),
             "camera": is_other_camera,
-            "edge-on": (tilt(images["inclination"].to_numpy(float)) > self.steepest) & (images["time"] > 0),
             "scale": (images["pitch"] > self.coarsest) | (images["side"] < self.narrowest),
             "appearance": images["strangeness"] > 1,
         }
         codes = np.select(list(applies.values()), range(1, len(applies) + 1))
-        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(["", *applies])), images.index)
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(["", *REASONS])), images.index)
+
+    def with_blind_movies(self, reasons: pd.Series, images: pd.DataFrame) -> pd.Series:
+        """Return the reasons, with `edge-on` for the other images of any movie that is seen from beyond `steepest`.
+
+        Statistics would count each hidden eruption there as none. A still keeps the verdict on what it shows. The table
+        has `inclination`, `time` and `simulation`, and a movie is a simulation with more than one time.
+        """
+        is_steep = tilt_of(images["inclination"]).round() > self.steepest
+        if not is_steep.any():
+            return reasons
+        is_movie = images.groupby("simulation")["time"].transform("nunique") > 1
+        return reasons.mask(is_movie & is_steep & (reasons == ""), "edge-on")
 
     def words(self) -> str:
         """Return the range in whole sentences."""
@@ -113,7 +122,7 @@ class Validity(BaseModel):
         usual = f"It gives a verdict on images that look like its training images, with {grid}{self._cameras()}."
         if self.steepest == EDGE_ON:
             return usual
-        return f"{usual} It gives none on a simulation that is seen from over {self.steepest:.0f}°."
+        return f"{usual} It gives none on a movie that is seen from over {self.steepest:.0f}°."
 
     def _cameras(self) -> str:
         spans: list[list[float]] = []
@@ -126,11 +135,6 @@ class Validity(BaseModel):
         return ", seen " + " or ".join(f"{low:.0f}° to {high:.0f}°" for low, high in spans) + " from face-on"
 
 
-def tilt(inclination: Floats) -> Floats:
-    """Return the angle from face-on in degrees. A flow looks much the same from above and from below."""
-    return 90 - abs(inclination - 90)
-
-
 def fit_validity(traits: Traits, rows: pd.DataFrame) -> Validity:
     """Return the range of training images, of which `rows` has `fee`, `fold` and `inclination`.
 
@@ -138,7 +142,7 @@ def fit_validity(traits: Traits, rows: pd.DataFrame) -> Validity:
     """
     classes = rows.groupby("fee").indices.values()
     folds = rows["fold"].to_numpy()
-    tilts = tilt(rows["inclination"].to_numpy(float))
+    tilts = tilt_of(rows["inclination"])
     return Validity(
         tilts=[] if np.isnan(tilts).any() else np.unique(tilts.round()).tolist(),
         coarsest=max(PITCH_TOLERANCE * float(traits["pitch"].max()), HARMLESS_PITCH),

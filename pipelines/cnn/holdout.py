@@ -118,7 +118,7 @@ def _marks_and_baselines(rows: pd.DataFrame, traits: Traits, seed: int) -> dict[
         others = rows[~is_held]
         held = rows[is_held]
         validity = fit_validity(traits[~is_held], others.assign(fold=assign_folds(others, seed)))
-        looks = held.assign(time=held["clock"], **validity.measures(traits[is_held]))
+        looks = held.assign(**validity.measures(traits[is_held]))
         columns["unfamiliar"][is_held] = validity.reasons(looks) != ""
         columns["by_time"][is_held] = best_interval(others["clock"], others["fee"]).says(held["clock"])
         columns["by_size"][is_held] = best_interval(others["size"], others["fee"]).says(held["size"])

@@ -124,10 +124,10 @@ RECIPES = IMAGENET_RECIPES | {
         design=STARTER_DESIGN.model_copy(update={"head": "perceptron"}),
         epochs=20,
         batch=32,
-        learning_rate=1e-3,
+        learning_rate=1.5e-3,
         weight_decay=0.02,
         dropout=0.1,
-        fewest_draws=448,
+        fewest_draws=1344,
         most_draws=4000,
     ),
 }

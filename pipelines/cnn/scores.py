@@ -146,12 +146,15 @@ def _catalog_scores(project: Project, run: Run) -> _Scored:
     table = catalog(project)
     inputs = _carried_inputs(table)
     stored = stored_scores(project, run)
-    found = stored.of(inputs).assign(inclination=table["inclination"], time=table["time"])
+    found = stored.of(inputs).assign(inclination=table["inclination"])
     folds = _folds(run, inputs)
     probabilities = found[MEMBERS].to_numpy()
     answers = np.isfinite(probabilities).sum(axis=1)
 
-    reasons = stored.validity.reasons(found) if stored.validity else pd.Series("", inputs.index)
+    reasons = pd.Series("", inputs.index)
+    if stored.validity:
+        found = found.assign(time=table["time"], simulation=table["simulation"])
+        reasons = stored.validity.with_blind_movies(stored.validity.reasons(found), found)
     # Networks that learnt without a scale cannot resample, and an earlier release did not look for the ring.
     has_field = field_in_radii(inputs).notna()
     is_unmatched = has_field if description(run).design.field is None else ~has_field & found["strangeness"].isna()

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipelines.cnn.deprojection import MOST_TILT, tilt_of
+from pipelines.cnn.deprojection import MOST_TILT
+from pipelines.cnn.tilt import tilt_of
 from pipelines.numerics.arrays import Floats, Integers
 from pipelines.quantities import Quantity
 from pipelines.timeseries.cadence import COARSE, SLACK

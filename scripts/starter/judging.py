@@ -8,15 +8,16 @@ import pandas as pd
 from pipelines.cnn.baselines import best_interval, f1_score
 from pipelines.cnn.detection import detect
 from pipelines.cnn.ensemble import load_ensemble
-from pipelines.cnn.familiarity import tilt
 from pipelines.cnn.metrics import calibration_bins
 from pipelines.cnn.recipes import MEMBERS
+from pipelines.cnn.schema import THRESHOLD
 from pipelines.cnn.starter import STARTER_FILE
+from pipelines.cnn.tilt import tilt_of
 from pipelines.cnn.verdicts import verdicts
 from pipelines.grmhd.library import LABELS
 from pipelines.images.observables import measure
 from pipelines.images.readers import read_image
-from starter.finishing import probabilities
+from starter.finishing import STEEPEST, probabilities
 from starter.material import JUDGED_SIMULATION, TRAINING_SIMULATIONS, Material
 
 JUDGED_LABELS = STARTER_FILE.with_name("judged_labels.csv")
@@ -41,8 +42,12 @@ def judgement(model: Path, library: Path, data: Path, synthetic: Material) -> pd
 
     flows = _judged_material(model, synthetic)
     sets |= _by_tilt("Synthetic MAD", flows[flows["kind"] == "practice"])
-    sets["Synthetic SANE"] = flows[flows["kind"] == "sane"]
+    sane = flows[flows["kind"] == "sane"]
+    is_steep = tilt_of(sane["inclination"]) > STEEPEST
+    sets["Synthetic SANE, within 60°"] = sane[~is_steep]
+    sets["Synthetic SANE, over 60°"] = sane[is_steep]
     sets["Synthetic RIAF"] = flows[flows["kind"] == "riaf"]
+    sets["Synthetic broad flows"] = flows[flows["kind"] == "broad"]
     rows = [{"images_of": name} | _performance(own) | _baselines(own, trained_on) for name, own in sets.items()]
     return pd.DataFrame(rows)
 
@@ -73,12 +78,13 @@ def _labelled_movie(model: Path, folder: Path) -> pd.DataFrame:
 def _judged_material(model: Path, material: Material) -> pd.DataFrame:
     ensemble = load_ensemble(model)
     reasons = ensemble.validity.reasons(material.rows.assign(**ensemble.validity.measures(material.traits())))
+    reasons = ensemble.validity.with_blind_movies(reasons, material.rows)
     members = pd.DataFrame(probabilities(ensemble, material), columns=MEMBERS)
     return material.rows.join(verdicts(members, reasons)).dropna(subset="fee")
 
 
 def _by_tilt(name: str, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    angle = tilt(rows["inclination"].to_numpy(float))
+    angle = tilt_of(rows["inclination"])
     return {f"{name}, {band}": rows[(angle > low) & (angle <= high)] for band, (low, high) in TILTS.items()}
 
 
@@ -87,7 +93,7 @@ def _performance(rows: pd.DataFrame) -> dict[str, float]:
     fee = rows["fee"]
     said = rows["consensus"].fillna(0).astype(bool)
     is_outside = rows["outside_training_range"].astype(bool)
-    bins = calibration_bins(rows[~is_outside].assign(block=0))
+    bins = calibration_bins(rows.assign(block="judged 0"))
     return {
         "fee": int(fee.sum()),
         "non_fee": int((1 - fee).sum()),
@@ -96,6 +102,7 @@ def _performance(rows: pd.DataFrame) -> dict[str, float]:
         "false_alarms": said[fee == 0].mean(),
         "no_verdict_fee": is_outside[fee == 1].sum(),
         "no_verdict_non_fee": is_outside[fee == 0].sum(),
+        "F1_forced": f1_score(fee, rows["probability"] > THRESHOLD),
         "calibration_error": np.average(abs(bins["probability"] - bins["fee"]), weights=bins["images"]),
     }
 

@@ -8,20 +8,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipelines.cnn.traits import PIXELS, SPAN, TRAITS, Traits, window_traits
+from pipelines.cnn.traits import PIXELS, SPAN, TRAITS, Traits, described_window, window_traits
 from pipelines.cnn.windows import Pitch, central_window
 from pipelines.files import atomic
 from pipelines.grmhd.library import LABELS, trace_dumps
 from pipelines.grmhd.options import TraceOptions
-from pipelines.images.image import Image
+from pipelines.images.image import Image, Pixels
 from pipelines.images.readers import read_image
-from pipelines.images.stretch import stretch
 from pipelines.kerr.riaf import Camera, Riaf
 from pipelines.kerr.tracer import Unreachable, trace
-from pipelines.practice.eruptions import FEE_SIZE
+from pipelines.practice.eruptions import AFTERLIFE, FEE_SIZE
 from pipelines.practice.flow import Simulation
 from pipelines.practice.imager import Imager
 from pipelines.practice.plan import Model
+from pipelines.practice.truth import cavity_pixels
+from starter.broad_flows import BroadFlow, broad_image
 
 TRAINING_SIMULATIONS = ["MAD_a+0.7", "MAD_a-0.3"]
 JUDGED_SIMULATION = "MAD_a+0.2"
@@ -43,6 +44,10 @@ SANE_SNAPSHOTS = 50
 RIAFS = 50
 HIDDEN_BEYOND = 70.0  # degrees from face-on, beyond which the thin practice flow hides its cavities
 
+# Flows that are seen only round their eruptions, where the two classes are hard to tell apart.
+ERUPTING_SEEDS = range(4000, 4056)
+ERUPTIONS = 400  # for each seed, with one snapshot each
+
 COARSEST = 0.9  # GM/c² a pixel
 NARROWEST = 18.0  # GM/c² a field
 
@@ -51,17 +56,25 @@ NARROWEST = 18.0  # GM/c² a field
 class Example:
     image: Image
     fee: float  # 1, 0, or NaN for no label
-    kind: str  # grmhd, practice, sane or riaf
+    kind: str  # grmhd, practice, sane, riaf or broad
     simulation: str
+    cavity: Pixels | None = None  # 1 in the pixels that show a cavity, where those are known
 
 
 @dataclass(frozen=True, eq=False)
 class Material:
     inputs: np.ndarray  # [image, row, column], stretched
+    cavities: np.ndarray  # [image, row, column]: the share of each pixel that shows a cavity, or NaN
     rows: pd.DataFrame  # one for each input
 
+    @property
+    def is_smooth(self) -> np.ndarray:
+        """Whether each image is of a flow that has little turbulence of its own."""
+        return self.rows["kind"].isin(["grmhd", "riaf", "broad"]).to_numpy()
+
     def where(self, wanted: pd.Series) -> "Material":
-        return Material(self.inputs[wanted.to_numpy()], self.rows[wanted].reset_index(drop=True))
+        kept = wanted.to_numpy()
+        return Material(self.inputs[kept], self.cavities[kept], self.rows[wanted].reset_index(drop=True))
 
     def traits(self) -> Traits:
         each = zip(self.inputs.astype(np.float32), self.rows["pitch"], self.rows["field"], strict=True)
@@ -70,14 +83,21 @@ class Material:
 
 def joined(parts: list[Material]) -> Material:
     inputs = np.concatenate([part.inputs for part in parts])
-    return Material(inputs, pd.concat([part.rows for part in parts], ignore_index=True))
+    cavities = np.concatenate([part.cavities for part in parts])
+    return Material(inputs, cavities, pd.concat([part.rows for part in parts], ignore_index=True))
 
 
 def synthetic(work: Path, use: str) -> Material:
-    """Return the practice flows and smooth RIAFs for one use: training, validation or judged."""
+    """Return the practice flows, RIAFs and broad flows for one use: training, validation or judged."""
     makers = {f"practice-{seed}": partial(_practice, seed) for seed in PRACTICE_SEEDS[use]}
     makers |= {f"riaf-{seed}": partial(_riafs, seed) for seed in RIAF_SEEDS[use]}
+    makers |= {f"broad-{seed}": partial(_broad_flows, seed) for seed in RIAF_SEEDS[use]}
     return joined([_kept(work / name, make, vary=True) for name, make in makers.items()])
+
+
+def erupting(work: Path) -> Material:
+    """Return the practice flows that train with the places of their cavities."""
+    return joined([_kept(work / f"erupting-{seed}", partial(_erupting, seed), vary=True) for seed in ERUPTING_SEEDS])
 
 
 def grmhd(work: Path, dumps: Path, library: Path, simulation: str) -> Material:
@@ -90,21 +110,30 @@ def grmhd(work: Path, dumps: Path, library: Path, simulation: str) -> Material:
 
 
 def _kept(stem: Path, make: Callable[[], Iterator[Example]], *, vary: bool) -> Material:
-    inputs_file = stem.with_name(f"{stem.name}.npy")
+    arrays_file = stem.with_name(f"{stem.name}.npz")
     rows_file = stem.with_name(f"{stem.name}.parquet")
     if not rows_file.exists():
         rng = np.random.default_rng(list(stem.name.encode()))
         inputs = []
+        cavities = []
         rows = []
         for example in make():
             image = _varied(example.image, rng) if vary else example.image
-            inputs.append(stretch(central_window(image.i, _pitch(image), SPAN, PIXELS)))
+            inputs.append(described_window(image.i, _pitch(image)))
+            cavities.append(_cavity_window(example))
             rows.append(_row(replace(example, image=image)))
-        with atomic(inputs_file) as draft, draft.open("wb") as file:
-            np.save(file, np.array(inputs, np.float16))
+        with atomic(arrays_file) as draft, draft.open("wb") as file:
+            np.savez(file, inputs=np.array(inputs, np.float16), cavities=np.array(cavities, np.float16))
         with atomic(rows_file) as draft:
             pd.DataFrame(rows).to_parquet(draft)
-    return Material(np.load(inputs_file), pd.read_parquet(rows_file))
+    with np.load(arrays_file) as arrays:
+        return Material(arrays["inputs"], arrays["cavities"], pd.read_parquet(rows_file))
+
+
+def _cavity_window(example: Example) -> Pixels:
+    if example.cavity is None:
+        return np.full((PIXELS, PIXELS), np.nan)
+    return central_window(example.cavity, _pitch(example.image), SPAN, PIXELS)
 
 
 def _pitch(image: Image) -> Pitch:
@@ -167,16 +196,34 @@ def _practice(seed: int) -> Iterator[Example]:
         imager = Imager(Simulation(state, spin, seed), inclination, pixels)
         for time in rng.uniform(1e3, 1.2e5, count).tolist():
             snapshot = imager.snapshot(time)
-            model = Model(
-                r_high=float(rng.choice([1, 10, 40, 160])),
-                frequency=float(rng.choice([86, 228, 228, 228, 345])),
-                electrons=str(rng.choice(["thermal", "thermal", "variable-kappa"])),
-            )
+            model = _random_model(rng)
             fee = float(snapshot.cavity >= FEE_SIZE)
             if fee and tilt > HIDDEN_BEYOND:
                 fee = np.nan
             kind = "practice" if state == "MAD" else "sane"
             yield Example(imager.image(snapshot, model, polarized=False), fee, kind, f"{kind} {seed}")
+
+
+def _erupting(seed: int) -> Iterator[Example]:
+    """Yield a MAD practice flow at a random stage of each of its eruptions, from one camera that can see them."""
+    rng = np.random.default_rng(seed)
+    spin = round(rng.uniform(-0.95, 0.95), 2)
+    tilt = rng.uniform(3, HIDDEN_BEYOND)
+    inclination = float(rng.choice([tilt, 180 - tilt]))
+    imager = Imager(Simulation("MAD", spin, seed), inclination, int(rng.choice([64, 80, 96, 96, 128])))
+    for eruption in imager.simulation.eruptions[1 : 1 + ERUPTIONS]:
+        snapshot = imager.snapshot(eruption.start + rng.uniform(-0.1, AFTERLIFE) * eruption.duration)
+        image = imager.image(snapshot, _random_model(rng), polarized=False)
+        cavity = cavity_pixels(imager, snapshot).astype(np.float32)
+        yield Example(image, float(snapshot.cavity >= FEE_SIZE), "practice", f"erupting {seed}", cavity)
+
+
+def _random_model(rng: np.random.Generator) -> Model:
+    return Model(
+        r_high=float(rng.choice([1, 10, 40, 160])),
+        frequency=float(rng.choice([86, 228, 228, 228, 345])),
+        electrons=str(rng.choice(["thermal", "thermal", "variable-kappa"])),
+    )
 
 
 def _riafs(seed: int) -> Iterator[Example]:
@@ -203,3 +250,21 @@ def _riafs(seed: int) -> Iterator[Example]:
         except Unreachable:
             continue
         yield Example(image, 0.0, "riaf", f"riaf {seed}")
+
+
+def _broad_flows(seed: int) -> Iterator[Example]:
+    """Yield smooth flows that fill the field. Their shadow is a soft dip off the centre, but it is no cavity."""
+    rng = np.random.default_rng(seed)
+    for _ in range(RIAFS):
+        flow = BroadFlow(
+            spin=rng.uniform(-0.95, 0.95),
+            inclination=rng.uniform(1, 179),
+            absorption=10 ** rng.uniform(3, 5.2),
+            index=rng.uniform(-2, 1.5),
+            thinness=10 ** rng.uniform(-0.3, 1.3),
+            rotation=rng.uniform(0.3, 1),
+            size=rng.uniform(4, 14),
+        )
+        image = broad_image(flow, pixels=int(rng.choice([40, 56, 72])), field=26)
+        if np.isfinite(image.i).all():
+            yield Example(image, 0.0, "broad", f"broad {seed}")

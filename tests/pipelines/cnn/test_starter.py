@@ -14,14 +14,17 @@ from pipelines.cnn import pretrained
 from pipelines.cnn.baselines import best_interval, f1_score
 from pipelines.cnn.card import labels_hash
 from pipelines.cnn.ensemble import load_ensemble
+from pipelines.cnn.inputs import input_and_traits
 from pipelines.cnn.metrics import evaluate
 from pipelines.cnn.models import active_run, description, frozen_labels
+from pipelines.cnn.recipes import STARTER_DESIGN
 from pipelines.cnn.scale import pixel_pitch, ring_scale
 from pipelines.cnn.scores import judged_probability, provenance, scores, staleness, unfamiliar_note
 from pipelines.cnn.starter import STARTER_FILE
 from pipelines.cnn.windows import Pitch, central_window
 from pipelines.demo import SAMPLE
 from pipelines.errors import UserError
+from pipelines.images.blur import blur
 from pipelines.images.image import Image
 from pipelines.images.readers import read_image
 from pipelines.images.writers import write_fits, write_ipole
@@ -124,6 +127,39 @@ def test_detect_needs_no_project_and_gives_no_verdict_on_what_it_does_not_know(f
     assert stored["unfamiliar"].tolist()[3:] == ["no scale", "appearance"] and staleness(project) == ""
 
 
+def test_an_edge_on_movie_counts_in_no_statistic_and_an_edge_on_still_keeps_its_verdict(tmp_path):
+    image = read_image(QUIET)
+    views = {"edge-on": (105, [10, 20]), "still": (105, [10]), "tilted": (120, [10, 20])}
+    for spin, (name, (inclination, times)) in enumerate(views.items()):
+        for time in times:
+            header = replace(image.header, inclination=inclination, time=time, spin=spin / 10)
+            write_ipole(
+                replace(image, i=image.i * (time + spin), header=header), tmp_path / "images" / name / f"{time}.h5"
+            )
+    project = pipelines.create_project(tmp_path / "project")
+    project.add(tmp_path / "images")
+
+    for table in (pipelines.detect(tmp_path / "images"), project.table("scores").sort_values("path")):
+        assert table["consensus"].fillna(-1).tolist() == [-1, -1, 0, 0, 0]
+        assert table["outside_training_range"].tolist() == [1, 1, 0, 0, 0]
+        assert table["unfamiliar"].tolist()[:2] == ["edge-on", "edge-on"] and table["probability"].notna().all()
+    assert project.table("incidence").sort_values("spin")["no_verdict"].tolist() == [2, 0, 0]
+
+
+def test_opaque_riafs_are_familiar_and_images_at_the_telescope_s_resolution_are_not():
+    validity = load_ensemble(STARTER_FILE).validity
+
+    def strangeness(image):
+        _, traits = input_and_traits(image, STARTER_DESIGN, image.header.theta_g)
+        return validity.strangeness(traits[None]).item()
+
+    camera = Camera(frequency=86, fov=26 * Camera().theta_g, pixels=40, supersample=1)
+    opaque = trace(Riaf(spin=0.5, inclination=40, height=0.8, keplerian=0.5, temperature=2e11), camera, flux=2.0).image
+    assert strangeness(opaque) < 1
+    for image in map(read_image, FRAMES[::20]):
+        assert strangeness(replace(image, i=blur(image.i, image.pixel_size))) > 1
+
+
 def test_a_run_gives_no_verdict_away_from_home_and_offers_those_images(trained, tmp_path):
     assert scores(trained)["outside_training_range"].mean() < 0.05
     home = trained.image(trained.catalog().index[0])
@@ -207,6 +243,6 @@ def test_a_simulation_that_is_left_out_does_not_teach_its_own_judge(trained, fee
 
 
 def test_the_starter_calls_no_smooth_riaf_and_no_resolved_still_an_eruption(shared):
-    assert pipelines.detect(shared / "ipole-riaf")["consensus"].sum() == 0
+    assert pipelines.detect(shared / "ipole-riaf")["consensus"].tolist() == [0] * 10
     stills = pipelines.detect(*(shared / "images").glob("MAD*.fits"), shared / "images" / "jason_mad_eofn.fits")
     assert stills["consensus"].tolist() == [0] * len(stills)

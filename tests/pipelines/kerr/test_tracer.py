@@ -8,13 +8,12 @@ from scipy import integrate, special
 from pipelines import units
 from pipelines.images.readers import read_image
 from pipelines.kerr.geodesics import Spacing, azimuths, follow
-from pipelines.kerr.metric import horizon, isco, metric
+from pipelines.kerr.metric import isco
 from pipelines.kerr.riaf import Camera, Riaf
-from pipelines.kerr.screen import screen
 from pipelines.kerr.synchrotron import GAMMA_MIN, INDEX, power_law, power_law_table, thermal_scale
 from pipelines.kerr.tracer import trace
-from pipelines.kerr.transfer import transfer
 from pipelines.vlbi.fourier import visibilities
+from scripts.starter.broad_flows import BroadFlow, broad_image
 
 FLOW = {"height": 0.3, "keplerian": 0.7, "nonthermal": 0.01}
 
@@ -34,33 +33,8 @@ def image(density=3e7, camera=None, **flow):
     ],
 )
 def test_the_fluxes_of_gold_et_al(a, absorption, alpha, h, l0, published):
-    mass, pitch = 4.063e6, 30 / 128
-    rays, parts = screen(a, 60, (128, 128), pitch), []
-    for bundle in rays.bundles(2048):
-        points = follow(a, 60, rays.x[bundle], rays.y[bundle], Spacing.for_disc(1 / max(h, 1)), gap=0.001)
-        r, mu = 1 / np.clip(points.u, 1e-4, 1 / (horizon(a) + 1e-4)), np.clip(points.mu, -1, 1)
-        g_tt, g_tp, g_pp, _ = np.vectorize(metric)(a, r, mu)
-        up_tt, up_tp, up_pp = np.array([g_pp, -g_tp, g_tt]) / (g_tt * g_pp - g_tp**2)
-        cylinder = r * np.sqrt(1 - mu**2)
-        spin = l0 * cylinder**1.5 / (1 + cylinder)
-        norm = np.sqrt(-(up_tt - 2 * spin * up_tp + spin**2 * up_pp))
-        shift = ((-up_tt + spin * up_tp) - points.momentum * (-up_tp + spin * up_pp)) / norm
-        shift = np.where(points.weight > 0, shift, 1)
-        column = (
-            3e-18
-            * np.exp(-((r / 10) ** 2 + (h * mu) ** 2) / 2)
-            * shift
-            * (r**2 + (a * mu) ** 2)
-            * points.weight
-            * mass
-            * units.SUN
-        )
-        parts.append(transfer(column * shift ** (-alpha - 3), absorption * column * shift ** (-2.5 - alpha))[0])
-    flux = (
-        np.concatenate(parts).sum()
-        * (pitch * units.angular_scale(mass, 7778) * units.MICROARCSECOND) ** 2
-        / units.JANSKY
-    )
+    flow = BroadFlow(spin=a, inclination=60, absorption=absorption, index=alpha, thinness=h, rotation=l0)
+    flux = broad_image(flow, pixels=128, field=30).i.sum()
     print(f"{flux / published - 1:+.2%}")
     assert flux == pytest.approx(published, rel=0.02)
 
