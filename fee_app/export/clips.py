@@ -8,10 +8,10 @@ from bokeh.plotting import figure
 
 from fee_app.plots.movie import BAND_ALPHA, LEGEND_NAMES, range_figures
 from fee_app.plots.style import GREY, ORANGE, SKY, key, symbol
-from pipelines.files import buffered
 from pipelines.movies.clips import Clip
 from pipelines.movies.series import movie_dataset
 from pipelines.movies.tables import frame_table
+from pipelines.tables.netcdf import write_netcdf
 from pipelines.tables.writing import write_table
 
 BANDS = {"consensus": "FEE by consensus", "majority": "FEE by majority", "events": "event"}
@@ -20,8 +20,7 @@ BANDS = {"consensus": "FEE by consensus", "majority": "FEE by majority", "events
 def write_frame_table(clip: Clip, path: Path) -> None:
     """Write the observables, scores and labels of each frame. A NetCDF file has them over the clock, with units."""
     if path.suffix == ".nc":
-        with buffered(path) as memory:
-            movie_dataset(clip.chosen()).to_netcdf(memory, engine="h5netcdf")
+        write_netcdf(movie_dataset(clip.chosen()), path)
     else:
         write_table(frame_table(clip.chosen()), path)
 

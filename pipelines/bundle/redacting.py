@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipelines.files import buffered
+from pipelines.tables.netcdf import write_netcdf
 
 # These name rules and models. Another name would pass their labels off as a person's.
 NOT_PEOPLE = re.compile(r"fluid rule \d+|synthetic (truth|rule: .*)|model-labelled( starter)?")
@@ -135,8 +135,7 @@ class Redaction:
                 shutil.copyfile(source, target)
             else:
                 tree.attrs |= cleaned
-                with buffered(target) as memory:
-                    tree.to_netcdf(memory, engine="h5netcdf")
+                write_netcdf(tree, target)
 
 
 def _is_local(top: str) -> bool:

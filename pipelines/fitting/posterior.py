@@ -10,10 +10,10 @@ import pandas as pd
 import xarray as xr
 
 from pipelines.errors import UserError
-from pipelines.files import buffered
 from pipelines.fitting.setup import Settings, Setup
 from pipelines.riaf.space import THETA_G
 from pipelines.tables.digits import TURN, wrap_angle
+from pipelines.tables.netcdf import write_netcdf
 from pipelines.units import SGRA
 
 QUANTILES = {"median": 0.5, "p16": 0.16, "p84": 0.84, "p2.5": 0.025, "p97.5": 0.975}
@@ -135,8 +135,7 @@ def about(tree: xr.DataTree, name: str) -> dict[str, Any]:
 
 def write_posterior(tree: xr.DataTree, path: Path) -> None:
     """Write a NetCDF file that ArviZ opens."""
-    with buffered(path, durable=True) as memory:
-        tree.to_netcdf(memory, engine="h5netcdf")
+    write_netcdf(tree, path, durable=True)
 
 
 def read_posterior(path: str | Path) -> xr.DataTree:

@@ -9,6 +9,7 @@ import pandas as pd
 from pipelines.errors import UserError, unknown
 from pipelines.files import buffered
 from pipelines.tables.latex import to_latex
+from pipelines.tables.netcdf import write_netcdf
 
 FORMATS = (".csv", ".tsv", ".parquet", ".json", ".xlsx", ".nc", ".tex")
 ROWS_OF_A_SHEET = 2**20 - 1  # Excel's own limit, less the header
@@ -28,6 +29,10 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         raise unknown("table format", path.suffix, FORMATS)
     if suffix == ".xlsx" and len(table) > ROWS_OF_A_SHEET:
         raise UserError(f"{path}: An .xlsx sheet cannot hold {len(table):,} rows. Choose .csv or .parquet.")
+    if suffix == ".nc":
+        cells = _replaced(table, r"\x00", lambda text: text.replace("\0", "␀"))  # NetCDF's text ends at a NUL.
+        write_netcdf(cells.reset_index(drop=True).rename_axis("row").to_xarray(), path)
+        return
     with buffered(path) as file:
         match suffix:
             case ".csv":
@@ -43,9 +48,6 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
                 cells.rename(columns=lambda name: _to_xml(str(name))).to_excel(file, index=False, engine="openpyxl")
             case ".tex":
                 file.write(to_latex(table).encode())
-            case ".nc":
-                cells = _replaced(table, r"\x00", lambda text: text.replace("\0", "␀"))  # NetCDF's text ends at a NUL.
-                cells.reset_index(drop=True).rename_axis("row").to_xarray().to_netcdf(file, engine="h5netcdf")
 
 
 def to_csv(table: pd.DataFrame, *, separator: str = ",") -> str:

@@ -356,6 +356,7 @@ def label_through_a_bad_link(project, server, visit, count, pace):
     with Proxy(server.port, delay=0.2) as proxy:
         page, given = visit(f"{proxy.link(server)}&page=label"), []
         shown(page)
+        page.evaluate("performance.setResourceTimingBufferSize(10000)")  # `fetched_ahead` reads this list of requests.
         began = time.monotonic()
         for number in range(count):
             time.sleep(max(0, began + number * pace - time.monotonic()))
