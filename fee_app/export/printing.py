@@ -15,7 +15,7 @@ from fee_app.export.glyphs import draw_annotation, draw_glyph, printed_text
 from fee_app.export.journal import LABEL_POINTS, SMALL_POINTS, Width, stamps
 from fee_app.export.legends import DrawnPlot, draw_colour_bars, draw_legends
 from fee_app.export.ticks import break_long_titles, draw_axis, untangle
-from pipelines.files import atomic
+from pipelines.files import buffered
 
 PRINT: dict = {
     "font.family": ["STIXGeneral", "DejaVu Serif"],
@@ -65,8 +65,9 @@ def save_arranged(arranged: Arrangement, *paths: Path, caption: str = "", letter
     with DRAWING, rc_context(PRINT):
         sheet = draw_sheet(arranged, caption=caption, lettered=lettered)
         for path in paths:
-            with atomic(path) as draft:
-                sheet.savefig(draft, dpi=DOTS_AN_INCH, metadata={CAPTION_FIELDS[path.suffix]: caption})
+            metadata = {CAPTION_FIELDS[path.suffix]: caption}
+            with buffered(path) as memory:  # On a full disk, matplotlib's own write fails with another error.
+                sheet.savefig(memory, format=path.suffix.removeprefix("."), dpi=DOTS_AN_INCH, metadata=metadata)
 
 
 def draw_sheet(arranged: Arrangement, *, caption: str = "", lettered: bool = False) -> Figure:

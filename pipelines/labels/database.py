@@ -152,6 +152,8 @@ def _remedy(path: Path, error_name: str) -> str:
         return f"Close the program that holds it open. If there is none, locks do not work here. {NEEDS_LOCKS}"
     if error_name == "SQLITE_FULL":
         return "Free some space, and try again."
+    if error_name == "SQLITE_IOERR_WRITE":  # SQLite does not tell a full quota from a failing disk.
+        return "Your quota may be full. Free some space, and try again."
     if is_lost or error_name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
         return RESTORE
     if not _is_writable(path):
