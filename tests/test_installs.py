@@ -58,3 +58,9 @@ def test_starting_imports_nothing_heavy():
     script = "import sys, fee_app.server.serving, fee_app.pages.label, pipelines.workbench; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
     assert "panel" in loaded and not {"torch", "shap", "numba", "datashader", "sklearn", "matplotlib"} & set(loaded)
+
+
+def test_opening_a_project_imports_neither_scipy_nor_xarray():
+    script = "import sys, pipelines.workbench; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "pandas" in loaded and not {"scipy", "xarray", "dask"} & set(loaded)

@@ -8,7 +8,6 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage
 
 from pipelines.cnn.windows import Pitch
 from pipelines.images.image import Image, Pixels
@@ -67,6 +66,8 @@ def ring_scale(intensity: Pixels, aspect: float = 1.0) -> float:
 
 def _ridge(intensity: Pixels, radii: Floats, aspect: float) -> Floats:
     """Return how clear a thin ridge is at [spoke, radius], up to 1. `RIDGE_STEPS` radii at each end are dropped."""
+    from scipy import ndimage  # Every command loads this module, and SciPy takes a tenth of a second.
+
     rows, columns = intensity.shape
     row = (rows - 1) / 2 + np.outer(np.sin(_angles()), radii) / aspect
     column = (columns - 1) / 2 + np.outer(np.cos(_angles()), radii)

@@ -8,7 +8,6 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from pipelines.cnn.windows import Pitch, central_window
 from pipelines.images.image import Pixels
@@ -50,17 +49,19 @@ def described_window(intensity: Pixels, pitch: Pitch) -> Pixels:
 
 def window_traits(window: Pixels, pitch: float, side: float) -> Traits:
     """Return the traits of an image whose centre, stretched, is `window`. Its pixel and its side are in GM/c²."""
+    from scipy import ndimage  # Every command loads this module, and SciPy takes a tenth of a second.
+
     intensity = 10 ** (DECADES * window)
     sharpness = np.linalg.norm(ndimage.laplace(intensity)) / np.linalg.norm(intensity)
-    return np.array((pitch, side, sharpness, _appearance(window)), TRAITS)
+    rings = ndimage.map_coordinates(window, _ring_places(), order=1)
+    return np.array((pitch, side, sharpness, _appearance(rings)), TRAITS)
 
 
-def _appearance(window: Pixels) -> NDArray[np.float32]:
-    """Return the mean of a stretched window round each of `RADII`, and the strength of each band of modes there.
+def _appearance(rings: Pixels) -> NDArray[np.float32]:
+    """Return the mean of each ring [radius, spoke] of a stretched window, and the strength of its bands of modes.
 
     Turning or mirroring the image changes none of them.
     """
-    rings = ndimage.map_coordinates(window, _ring_places(), order=1)
     power = 2 * abs(np.fft.rfft(rings, norm="forward")) ** 2
     bands = np.sqrt(np.add.reduceat(power, BAND_STARTS, axis=1))
     return np.append(rings.mean(axis=1), STRUCTURE_UNIT * np.log1p(bands / FAINTEST))
