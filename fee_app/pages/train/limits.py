@@ -50,7 +50,8 @@ def starter_results(visit: Visit) -> Part:
     caption = (
         "These were measured before it shipped, not on this project. MAD_a+0.2 and mad-movie are coarse GRMHD"
         " simulations with one eruption each, labelled by a rule and by a model. Angles are from face-on, and beyond"
-        " 60° it misses most eruptions. The Review page sets it beside your own labels."
+        " 60° it gives no verdict on a movie. Its recipe was chosen with these results in view, so expect a little"
+        " less. The Review page sets it beside your own labels."
     )
     return _results_card(
         visit, "The starter detector on images that it never saw", pd.read_csv(STARTER_RESULTS), caption

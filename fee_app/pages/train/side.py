@@ -16,7 +16,7 @@ from pipelines.cnn.starter import STARTER
 from pipelines.labels.decisions import labels_version
 from pipelines.labels.resolution import annotators
 
-RECIPES = {"standard: a minute": "standard", "quick: seconds": "quick", "paper: hours without a GPU": "paper"}
+RECIPES = {"standard: two minutes": "standard", "quick: seconds": "quick", "paper: hours without a GPU": "paper"}
 RECIPE_HELP = (
     "quick trains small heads on fixed features, standard fine-tunes the features too, and paper follows Ricarte et al."
 )
