@@ -123,6 +123,7 @@ class Tabs(Flex):
 
     def _show(self, built: _BuiltTab) -> None:
         self._content.deck.show(built.title)
+        self._content.deck.fill(MESSAGE, [])
         if built.parts is not None:
             self._content.deck.renew(built.title, built.parts)
             self._built_from[built.title] = built.inputs
