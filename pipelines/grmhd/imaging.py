@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from pipelines import units
+from pipelines.errors import UserError
 from pipelines.grmhd.camera import Camera, Exposure
 from pipelines.grmhd.dumps import Dump
 from pipelines.grmhd.flux_search import MOST_PASSES, SETTLED, FluxSearch
@@ -63,6 +64,11 @@ class Imager:
             intensity = self._preview.light(zones, self._radiation(exposure), _ROUGH)["i"].mean()
             shift = search.shift(intensity * _jansky_per_intensity(self.camera.field_of_view))
             exposure = replace(exposure, mass_unit=exposure.mass_unit * math.exp(shift))
+            if search.is_lost:
+                raise UserError(
+                    f"No unit of mass gives this dump {flux:.3g} Jy at R_high = {exposure.r_high:g} and an inclination"
+                    f" of {self.camera.inclination:g}°. Try a lower R_high."
+                )
             if abs(shift) < SETTLED:
                 break
         radiation = self._radiation(exposure)

@@ -62,6 +62,8 @@ def _settle(
         lag = (times - times.mean()) / SLOPE_TIME
         tilt = -np.mean(fluxes * lag) / (search.last_flux * search.response * lag.var()) if drifts else 0.0
         unit = MassUnit(float(unit.intercept + shift - tilt * times.mean() / SLOPE_TIME), float(unit.slope + tilt))
+        if search.is_lost:
+            break
         if abs(shift) + abs(tilt) * lag.max() < SETTLED:
             return unit
     raise UserError(

@@ -167,7 +167,9 @@ def test_an_image_leads_back_to_its_fluid_and_is_retraced_at_its_flux(run, tmp_p
 
     same = retrace(path, inclination=163, r_high=1, pixels=48)
     assert ((same.i - original.i) ** 2).sum() < 1e-3 * (original.i**2).sum()
-    other = retrace(path, inclination=60, r_high=40, pixels=48)
+    with pytest.raises(UserError, match="No unit of mass gives this dump"):
+        retrace(path, inclination=60, r_high=40, pixels=48)  # Such cool electrons cannot shine so brightly.
+    other = retrace(path, inclination=60, r_high=2, pixels=48)
     assert other.i.sum() == pytest.approx(original.i.sum(), rel=1e-4)
     assert other.header.m_unit > 1.2 * original.header.m_unit
     assert other.header.inclination == 60
