@@ -38,6 +38,7 @@ def test_text_stays_text_on_every_page(tmp_path, serve, visit, weights):
         assert not NAMELESS.findall(page.locator("body").aria_snapshot()), title
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), title
     go(page, "Movie")
+    expect(page.locator(".player")).to_be_visible()  # Until then, the menu of the page before is on screen.
     exports = page.locator("details.exports", has_text="PDF")
     exports.locator("summary").click()
     assert download(page, "", "PDF").startswith(b"%PDF")
