@@ -62,7 +62,8 @@ def blurred(image: Image) -> Image:
 
 
 def noisy(image: Image) -> Image:
-    rng = np.random.default_rng(image.i.view(np.uint32).sum())
+    seed = image.i.view(np.uint32).sum()  # Each image gets its own noise, and the same in every run.
+    rng = np.random.default_rng(seed)
     noise = NOISE * image.i.max() * rng.standard_normal(image.i.shape, np.float32)
     return replace(image, i=(image.i + noise).clip(min=0))
 

@@ -54,13 +54,17 @@ def test_the_demo_works_from_a_clean_install(way, tmp_path):
     shutil.rmtree(prefix)
 
 
+def loaded_by(modules):
+    """Returns the names of all modules that a new process holds once it has imported these."""
+    script = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
 def test_starting_imports_nothing_heavy():
-    script = "import sys, fee_app.server.serving, fee_app.pages.label, pipelines.workbench; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
-    assert "panel" in loaded and not {"torch", "shap", "numba", "datashader", "sklearn", "matplotlib"} & set(loaded)
+    loaded = loaded_by(["fee_app.server.serving", "fee_app.pages.label", "pipelines.workbench"])
+    assert "panel" in loaded and not {"torch", "shap", "numba", "datashader", "sklearn", "matplotlib"} & loaded
 
 
 def test_opening_a_project_imports_neither_scipy_nor_xarray():
-    script = "import sys, pipelines.workbench; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "pandas" in loaded and not {"scipy", "xarray", "dask"} & set(loaded)
+    loaded = loaded_by(["pipelines.workbench"])
+    assert "pandas" in loaded and not {"scipy", "xarray", "dask"} & loaded

@@ -86,19 +86,19 @@ def detect_files(
     )
     sizes = [name for name in cavity_columns([]) if name not in LEADING]
     table = pd.DataFrame(rows, columns=[*LEADING, *sizes, *TRAILING, "inclination"])
-    table = _without_blind_verdicts(table, validity).drop(columns="inclination")
+    table = _without_edge_on_verdicts(table, validity).drop(columns="inclination")
     types = {name: kind for name, kind in COLUMNS.items() if name in table}
     return Measured(table.astype(types | {"time": "float64"}), problems)
 
 
-def _without_blind_verdicts(table: pd.DataFrame, validity: Validity) -> pd.DataFrame:
+def _without_edge_on_verdicts(table: pd.DataFrame, validity: Validity) -> pd.DataFrame:
     """Return the table with no verdict on a movie that is seen too near edge-on. A folder counts as one simulation."""
     images = table.assign(simulation=table["path"].map(os.path.dirname))
-    reasons = validity.with_blind_movies(table["unfamiliar"], images)
-    is_blind = reasons == "edge-on"
+    reasons = validity.with_edge_on_movies(table["unfamiliar"], images)
+    is_edge_on = reasons == "edge-on"
     return table.assign(
-        **{name: table[name].mask(is_blind) for name in [*VOTES, *cavity_columns([])]},
-        outside_training_range=table["outside_training_range"].mask(is_blind, 1),
+        **{name: table[name].mask(is_edge_on) for name in [*VOTES, *cavity_columns([])]},
+        outside_training_range=table["outside_training_range"].mask(is_edge_on, 1),
         unfamiliar=reasons,
     )
 

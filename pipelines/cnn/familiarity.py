@@ -104,7 +104,7 @@ class Validity(BaseModel):
         codes = np.select(list(applies.values()), range(1, len(applies) + 1))
         return pd.Series(pd.Categorical.from_codes(codes, pd.Index(["", *REASONS])), images.index)
 
-    def with_blind_movies(self, reasons: pd.Series, images: pd.DataFrame) -> pd.Series:
+    def with_edge_on_movies(self, reasons: pd.Series, images: pd.DataFrame) -> pd.Series:
         """Return the reasons, with `edge-on` for the other images of any movie that is seen from beyond `steepest`.
 
         Statistics would count each hidden eruption there as none. A still keeps the verdict on what it shows. The table

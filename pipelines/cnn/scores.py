@@ -153,8 +153,7 @@ def _catalog_scores(project: Project, run: Run) -> _Scored:
 
     reasons = pd.Series("", inputs.index)
     if stored.validity:
-        found = found.assign(time=table["time"], simulation=table["simulation"])
-        reasons = stored.validity.with_blind_movies(stored.validity.reasons(found), found)
+        reasons = stored.validity.with_edge_on_movies(stored.validity.reasons(found), table)
     # Networks that learnt without a scale cannot resample, and an earlier release did not look for the ring.
     has_field = field_in_radii(inputs).notna()
     is_unmatched = has_field if description(run).design.field is None else ~has_field & found["strangeness"].isna()

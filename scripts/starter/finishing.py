@@ -57,9 +57,9 @@ def validity_of(material: Material) -> Validity:
     is_compact = (both.rows["kind"] != "broad").to_numpy()
     usual = fit_validity(traits[is_compact], both.rows.assign(fold=folds)[is_compact])
 
-    kind = both.rows["kind"].where(both.rows.index < len(labelled.rows))
-    is_riaf = (kind == "riaf").to_numpy()
-    is_broad = (kind == "broad").to_numpy()
+    is_unvaried = both.rows.index < len(labelled.rows)
+    is_riaf = is_unvaried & (both.rows["kind"] == "riaf").to_numpy()
+    is_broad = is_unvaried & ~is_compact
     is_opaque = is_riaf & (traits["sharpness"] < OPAQUE_BELOW * usual.bluntest)
     riafs = calibrated_cloud(traits["appearance"][is_riaf], folds[is_riaf])
     broad = calibrated_cloud(traits["appearance"][is_broad], folds[is_broad])

@@ -78,7 +78,7 @@ def _labelled_movie(model: Path, folder: Path) -> pd.DataFrame:
 def _judged_material(model: Path, material: Material) -> pd.DataFrame:
     ensemble = load_ensemble(model)
     reasons = ensemble.validity.reasons(material.rows.assign(**ensemble.validity.measures(material.traits())))
-    reasons = ensemble.validity.with_blind_movies(reasons, material.rows)
+    reasons = ensemble.validity.with_edge_on_movies(reasons, material.rows)
     members = pd.DataFrame(probabilities(ensemble, material), columns=MEMBERS)
     return material.rows.join(verdicts(members, reasons)).dropna(subset="fee")
 

@@ -159,7 +159,7 @@ def _as_matrix(kernel: Tensor) -> Tensor:
 
 
 def _map_loss(logits: Tensor, cavities: Tensor) -> Tensor:
-    """Return the mean cross-entropy of maps [image, 1, row, column], in which cavities that are NaN count as 0."""
+    """Return the mean cross-entropy of maps [image, 1, row, column]. An unknown cavity is NaN, and adds no loss."""
     truth = functional.adaptive_avg_pool2d(cavities, logits.shape[-1])
     return functional.binary_cross_entropy_with_logits(logits, truth.nan_to_num(), truth.isfinite().float())
 

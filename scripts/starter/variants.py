@@ -13,7 +13,7 @@ from pipelines.practice.turbulence import eddies
 
 TEXTURES = 400
 ROUGHEST = 0.11  # the standard deviation of added turbulence, in units of the stretch: a third of a decade
-STEEPEST = 0.2  # the most by which the edge of the window is dimmed or brightened, likewise
+MOST_FALLOFF = 0.2  # the most by which the edge of the window is dimmed or brightened, likewise
 
 GLOWING = 0.5  # the share of the images that get a glow
 GLOW_DECADES = -2.3, -0.3  # the range of its peak brightness, over the image's
@@ -34,7 +34,7 @@ def roughened(images: Tensor, is_smooth: Tensor, textures: Tensor) -> Tensor:
     gets_turbulence = is_smooth & (torch.rand(count) < 0.5)
     roughness = _uniform(count, 0, ROUGHEST) * gets_turbulence[:, None, None, None]
     turbulence = roughness * textures[torch.randint(len(textures), (count,))]
-    falloff = _uniform(count, -STEEPEST, STEEPEST) * (4 * RADIUS / SPAN - 1).clamp(min=0)
+    falloff = _uniform(count, -MOST_FALLOFF, MOST_FALLOFF) * (4 * RADIUS / SPAN - 1).clamp(min=0)
     return _with_peak_at_one((images + turbulence + falloff).minimum(6 * images))  # What was black stays black.
 
 
