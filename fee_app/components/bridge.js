@@ -9,12 +9,16 @@ export function render({ model, document, send, receive, watch }) {
   receive((message) => {
     if (message.question) {
       ask(message, (text) => send({ answer: message.number, text }))
+    } else if (message.top) {
+      requestAnimationFrame(() => scrollTo(0, 0)) // By then, a tab that the same link chose has scrolled into view.
     } else {
       toast(message.text, message.kind)
       announce("poll")
     }
   })
   watch("query", () => remember(model.query))
+  // Fields can be used before this script has loaded. The Label page has none, and keeps its own address.
+  if (model.query.page !== "label") remember(model.query)
   connect(send, document)
   return h("span")
 }

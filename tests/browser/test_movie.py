@@ -34,10 +34,6 @@ def movie(trained, serve, visit):
     return page, movie_rows(trained)
 
 
-def address(page):
-    return dict(parse_qsl(urlsplit(page.url).query))
-
-
 def limits(page):
     return page.wait_for_function(LIMITS).json_value()
 
@@ -323,7 +319,8 @@ def test_indexing_keeps_the_movie_its_position_and_its_range(serve, visit, tmp_p
     project.add(copy("long", files[40:80]))
     expect(page.get_by_text("16 / 25")).to_be_visible()
     expect(page.get_by_label("Series").locator("option")).to_have_count(2)
-    assert project.list_series().index[0] != name == address(page)["series"]
+    assert project.list_series().index[0] != name
+    page.wait_for_url(lambda url: dict(parse_qsl(urlsplit(url).query)).get("series") == name)
     for _ in ("as it is", "after a reload"):
         assert shown(page) == rows.index[10]
         assert exported_times(page, "3 frames in the range") == times[9:12]
@@ -333,7 +330,7 @@ def test_indexing_keeps_the_movie_its_position_and_its_range(serve, visit, tmp_p
     page.get_by_label("Series").select_option(index=0)
     expect(page.get_by_text("1 / 40")).to_be_visible()
     expect(page.get_by_text("drag to select a range")).to_be_visible()
-    assert address(page).keys() == {"page", "series"}
+    page.wait_for_url(re.compile(r"\?page=movie&series=[^&]*$"))
     page.goto(re.sub("series=[^&]*", "series=gone", page.url))
     expect(page.get_by_text("There is no series 'gone'")).to_be_visible()
     expect(page.locator(FRAME)).to_have_count(0)

@@ -42,3 +42,14 @@ def test_double_clicks_keys_and_a_typo_in_the_settings(tmp_path, serve, visit):
     complaint.first.hover()  # This fails if the dialog lies above it.
     settings.write_text(good)
     expect(complaint).to_have_count(0)
+
+
+def test_a_setting_that_is_changed_while_the_page_loads_reaches_the_address(tmp_path, serve, visit):
+    project = pipelines.create_project(tmp_path / "project")
+    held = []
+    link = f"{serve(project.root).link}&page=forecast"
+    page = visit(link, lambda new: new.route("**/bridge.js", lambda route: held.append(route)))
+    page.get_by_label("Source").select_option("Sgr A*")
+    expect(page.get_by_text("Coverage of Sgr A*")).to_be_visible()
+    held[0].continue_()
+    page.wait_for_url("**/?page=forecast&source=sgra")
