@@ -19,6 +19,9 @@ export function render({ model, document, send, receive, watch }) {
   watch("query", () => remember(model.query))
   // Fields can be used before this script has loaded. The Label page has none, and keeps its own address.
   if (model.query.page !== "label") remember(model.query)
+  const markBusy = () => window.document.querySelector("main").setAttribute("aria-busy", model.busy)
+  watch("busy", markBusy)
+  markBusy()
   connect(send, document)
   return h("span")
 }

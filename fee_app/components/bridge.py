@@ -20,6 +20,7 @@ class Bridge(Component):
 
     address = param.String(doc="Where the browser has the app, without a query. The browser sets it.")
     query = param.Dict({}, doc="The page and its settings, for the browser to put in its address.")
+    busy = param.Boolean(False, doc="Whether the open page awaits any result.")
 
     def __init__(
         self,
@@ -38,6 +39,9 @@ class Bridge(Component):
 
     def say(self, text: str, kind: str = "note") -> None:
         self._send_msg({"text": text, "kind": kind})
+
+    def scroll_to_top(self) -> None:
+        self._send_msg({"top": True})
 
     def ask(self, question: str, action: str, text: str | None, answered: Callable[[str], object]) -> None:
         """Open a dialog whose button says `action`. It has a field that holds `text`, unless that is None."""

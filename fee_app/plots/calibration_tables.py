@@ -113,11 +113,13 @@ def definitions(rows: pd.DataFrame) -> dict[str, str]:
 
 
 def result_texts(result: pd.Series) -> tuple[str, str]:
-    """Return Δ and σ of one row as plain numbers, with the paper's digits or those that their errors need."""
+    """Return Δ and σ of one row as plain numbers: with the paper's digits, or else down to the second digit of σ."""
 
     def text(name: str) -> str:
         if f"{name}_printed" in result:
             return f"{Decimal(result[f'{name}_printed']).scaleb(-2):f}"
+        if result["sigma"] > 0:
+            return format_value(result[name], result["sigma"])
         return _texts(result.to_frame().T, name, name).item()
 
     return text("delta"), text("sigma")

@@ -73,21 +73,25 @@ class BrowserTab:
     def go(self, query: Mapping[str, str]) -> None:
         """Open the page `query["page"]`, with the rest of the query as its settings.
 
-        Without settings, another page opens as it was left, and the open page starts afresh.
+        Without settings, another page opens as it was left, and the open page goes back to its defaults.
         """
         if self._revoked:
             return
         wanted = query.get("page", "")
         page = wanted if wanted in self._pages else self._first_page()
-        settings = {name: value for name, value in query.items() if name not in NOT_SETTINGS}
+        settings = {name: value for name, value in query.items() if name not in NOT_SETTINGS and value}
         kept = self._kept.get(page)
         is_return = page != self.visit.page
         with pn.io.hold(self._document):
             self._leave()
             if kept and is_return and settings in ({}, kept.query):
                 self._return_to(kept)
-            else:
+            elif kept is None or not self._turn(kept, settings):
                 self._open(page, settings)
+            elif is_return:
+                self._return_to(kept)
+            else:
+                self._stay()
 
     def complain(self, error: Exception) -> None:
         self.visit.complain(error)
@@ -115,6 +119,19 @@ class BrowserTab:
         self._deck.show(page)
         self._deck.fill(page, [visit.root])
         visit.remember()
+
+    def _turn(self, visit: Visit, settings: dict[str, str]) -> bool:
+        """Returns whether a kept page took these settings. A new visit will show any error that they cause."""
+        try:
+            return visit.turn_to(settings)
+        except Exception:
+            return False
+
+    def _stay(self) -> None:
+        self._deck.show(self.visit.page)
+        self.visit.remember()
+        self.visit.watchers.resume()
+        self.bridge.scroll_to_top()
 
     def _return_to(self, visit: Visit) -> None:
         self.visit = visit

@@ -79,6 +79,12 @@ class FacetFields:
         self._pool_cameras = visit.keep("pool_cameras", check("Pool cameras"))
         self.across = visit.keep("across", select("Against", PARAMETER_MENU, value="spin"))
         self.panels = visit.keep("panels", select("A panel for each", {"Nothing": ""} | PARAMETER_MENU))
+        filters = list(self._filters.values())
+        self.grouping: list[Part] = [  # These fields say which images are pooled.
+            helped(self._by, "Each value of these gets its own result. The rest are pooled."),
+            self._pool_cameras,
+            fold("Only some images", *filters, filters=filters),
+        ]
 
     @property
     def widgets(self) -> list[Widget]:
@@ -94,15 +100,6 @@ class FacetFields:
         panels = (self.panels.value,) if self.panels.value else ()
         by = dict.fromkeys([self.across.value, *panels, *self._by.value])
         return Axes(self.facets().model_copy(update={"by": tuple(by)}), self.across.value, panels)
-
-    def grouping(self) -> list[Part]:
-        """Return the fields that say which images are pooled. The filters are folded away unless one is in use."""
-        is_filtered = any(chips.value for chips in self._filters.values())
-        return [
-            helped(self._by, "Each value of these gets its own result. The rest are pooled."),
-            self._pool_cameras,
-            fold("Only some images", *self._filters.values(), opened=is_filtered),
-        ]
 
 
 def facet_card(

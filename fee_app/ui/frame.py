@@ -54,7 +54,7 @@ class _TabBar(RadioButtonGroup):
         self, doc: Document, root: Model | None = None, parent: Model | None = None, comm: object = None
     ) -> Model:
         model = super()._get_model(doc, root, parent, comm)
-        model.js_on_change("active", CustomJS(code=SCROLL_TO_TABS))
+        model.js_on_change("active", CustomJS(code=SCROLL_TO_TABS, module=False))
         return model
 
 

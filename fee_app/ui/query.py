@@ -2,8 +2,29 @@
 
 import json
 import math
+from typing import NamedTuple
 
 from panel.widgets import Widget
+
+
+class KeptField(NamedTuple):
+    """A widget that is tied to the address, which names no value while the widget has its `default`."""
+
+    widget: Widget
+    default: object
+
+    @property
+    def text(self) -> str:
+        return "" if self.widget.value == self.default else as_text(self.widget.value)
+
+    def take(self, text: str) -> None:
+        """Take the value of another address, if the widget offers it at present."""
+        if text == self.text:
+            return
+        if text and not self.widget.disabled:
+            restore(self.widget, text)
+        elif not text and (self.default is None or _could_be_entered(self.widget, self.default)):
+            self.widget.value = self.default
 
 
 def as_text(value: object) -> str:

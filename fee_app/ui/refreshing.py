@@ -98,9 +98,13 @@ class Errands:
 
 
 class Watchers:
-    """The watchers of one page. Each computes one result at a time, and none does while the page rests."""
+    """The watchers of one page. Each computes one result at a time, and none does while the page rests.
 
-    def __init__(self, errands: Errands) -> None:
+    Unless the page rests, `report` is told whether any result is awaited.
+    """
+
+    def __init__(self, errands: Errands, report: Callable[[bool], object]) -> None:
+        self._report = report
         self._all: list[Watcher] = []
         self._errands = errands
         self._awake = False
@@ -122,8 +126,17 @@ class Watchers:
         self._awake = False
         self._rests += 1
         self._ready = None
+        self._report(False)
         for watcher in self._all:
             watcher.again = watcher.busy
+
+    def resume(self) -> None:
+        """End a rest that took no time, and refresh what has changed as if the user had asked for it."""
+        self._awake = True
+        for watcher in self._all:
+            if watcher.seen is NO_VERSION or watcher.busy:
+                self.refresh(watcher, asked=True)
+        self._report(self._is_busy())
 
     def wake(self, *, waiting: Callable[[], None], ready: Callable[[], None]) -> None:
         """Refresh what has changed during the rest, and then call `ready`. If anything has, `waiting` comes first."""
@@ -138,9 +151,11 @@ class Watchers:
                 self._ready = ready
                 waiting()
             else:
+                self._report(False)
                 ready()
 
         self._awake = True
+        self._report(True)
         self._errands.run(self.outdated, catch_up)
 
     def outdated(self) -> list[Watcher]:
@@ -170,6 +185,7 @@ class Watchers:
             return watcher.compute()
 
         self._errands.note_demand()
+        self._report(True)
         watcher.busy = True
         watcher.again = False
         watcher.shown = threading.Event()
@@ -186,6 +202,9 @@ class Watchers:
             self.refresh(watcher)
             return
         watcher.present(future)
-        if self._ready and not self._is_busy():
+        if not self._awake or self._is_busy():
+            return
+        self._report(False)
+        if self._ready:
             self._ready()
             self._ready = None

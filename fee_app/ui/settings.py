@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from panel.viewable import Layoutable
+from panel.widgets import Widget
 
 from fee_app.components.flex import Flex, Part
 from fee_app.components.markup import Markup, escaped
@@ -31,17 +32,22 @@ def helped(field: Part, sentence: str) -> Flex:
     return column(_stretched(field), Markup(f'<p class="field-help">{escaped(sentence)}</p>'), kind="frame-field")
 
 
-def fold(title: str, *fields: Part, opened: bool = False) -> Flex:
-    """Returns fields that are drawn only while their title has been pressed."""
+def fold(title: str, *fields: Part, filters: Sequence[Widget] = ()) -> Flex:
+    """Returns fields that are drawn only while their title has been pressed. Any of `filters` in use opens the fold."""
     inside = group("", *fields)
 
     def show(is_open: bool) -> None:
         opener.label = f"▾ {title}" if is_open else f"▸ {title}"
         holder.objects = [opener, inside] if is_open else [opener]
 
+    def reveal(*events: object) -> None:
+        show(inside in holder.objects or any(widget.value for widget in filters))
+
     opener = button(title, lambda: show(inside not in holder.objects), repeats=True, stylesheets=[FOLD_STYLE])
     holder = column(kind="frame-group")
-    show(opened)
+    for widget in filters:
+        widget.param.watch(reveal, "value")
+    reveal()
     return holder
 
 

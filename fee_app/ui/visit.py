@@ -1,6 +1,6 @@
 """A visit to one page: its settings, and all that the page may ask of the tab around it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,7 +11,7 @@ from fee_app.components.flex import Flex, Part
 from fee_app.ui.fields import button, hold_pressed_button
 from fee_app.ui.layout import box, column, note, row
 from fee_app.ui.messages import in_words
-from fee_app.ui.query import as_text, restore
+from fee_app.ui.query import KeptField, restore
 from fee_app.ui.refreshing import Watcher, Watchers
 from pipelines.jobs.launch import start
 from pipelines.jobs.runs import Run
@@ -38,7 +38,7 @@ class Visit:
         self.recent_offers = tab.recent_offers
         self.page = page
         self.query = dict(query)
-        self.watchers = Watchers(tab.errands)
+        self.watchers = Watchers(tab.errands, lambda busy: self.bridge.param.update(busy=busy))
         self.overlay = column(kind="fee-aside")  # The drawer takes room beside the page, so it covers nothing.
         self.on_escape: Callable[[], None] = lambda: None
         self._stage = Flex()
@@ -46,6 +46,9 @@ class Visit:
         self.root = column(self._banner, row(self._stage, self.overlay), kind="tight")
         self._tab = tab
         self._titles: dict[str, str] = {}
+        self._fields: dict[str, KeptField] = {}
+        self._changeable: set[str] = set()  # the settings that a link can change without a new visit
+        self._link_readers: list[Callable[[], object]] = []
         self._failures: dict[Watcher, str] = {}
 
     @property
@@ -74,18 +77,39 @@ class Visit:
         if self.is_open:
             self.bridge.query = {"page": self.page} | self.query
 
-    def keep(self, name: str, widget: Field) -> Field:
-        """Tie a widget to the address, and return it. A value there that the widget cannot hold is dropped."""
-        default = widget.value
+    def keep(self, name: str, widget: Field, *, decides_page: bool = False) -> Field:
+        """Tie a widget to the address, and return it. A value there that the widget cannot hold is dropped.
+
+        If the setting `decides_page`, a link that changes it starts a new visit.
+        """
+        field = KeptField(widget, widget.value)
+        self._fields[name] = field
+        if not decides_page:
+            self._changeable.add(name)
         self.name_fields(**{name: widget})
         if name in self.query and not restore(widget, self.query[name]):
             del self.query[name]
-
-        def changed(event: Event) -> None:
-            self.remember(**{name: "" if event.new == default else as_text(event.new)})
-
-        widget.param.watch(changed, "value")
+        widget.param.watch(lambda _: self.remember(**{name: field.text}), "value")
         return widget
+
+    def on_link(self, names: Iterable[str], read: Callable[[], object]) -> None:
+        """Have `read` take these settings, which are no widget's, from `query` whenever a link leads to this visit."""
+        self._changeable.update(names)
+        self._link_readers.append(read)
+
+    def turn_to(self, settings: Mapping[str, str]) -> bool:
+        """Take a link's settings, while the page rests. Returns False if only a new visit can show them."""
+        changed = {name for name in {*self.query, *settings} if self.query.get(name) != settings.get(name)}
+        if not changed <= self._changeable:
+            return False
+        self.query = dict(settings)
+        for name, field in self._fields.items():
+            field.take(settings.get(name, ""))
+        if any(field.text != settings.get(name, "") for name, field in self._fields.items()):
+            return False
+        for read in list(self._link_readers):
+            read()
+        return True
 
     def name_fields(self, **widgets: Widget) -> None:
         """Have this page's messages call each field of a model, and its flag, by the title of its widget."""

@@ -125,5 +125,6 @@ def bands(page, column="start", *, least=0):
 
 
 def settled(page):
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
     expect(page.get_by_text("Working…")).to_have_count(0)
     expect(page.get_by_text("This failed with")).to_have_count(0)

@@ -1,7 +1,9 @@
 """The Fit page. One side of it shows a fit's results, and the other sets up a new fit."""
 
+from panel.widgets import RadioButtonGroup
 from param.parameterized import Event
 
+from fee_app.components.deck import Deck
 from fee_app.components.flex import Part
 from fee_app.pages.fit.by_hand import ByHand
 from fee_app.pages.fit.form import FitForm
@@ -15,19 +17,43 @@ from pipelines.jobs.runs import Run
 
 RESULTS = "results"
 NEW = "new"
+SIDES = {"Results": RESULTS, "New fit": NEW}
 NAMES_DATA = {"item", "source", "files"}  # An address with one of these is about a new fit.
 
 
+class FitPage:
+    """Each side is built when it is first shown, and is then kept. It has a switch of its own."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._switches: dict[str, RadioButtonGroup] = {}
+        self.deck = Deck(SIDES.values())
+        visit.on_link(["show"], self._show_side)
+        self._show_side()
+
+    def _show_side(self) -> None:
+        side = _side(self._visit)
+        if side not in self._switches:
+            self._build_side(side)
+        self._visit.remember(show=side)
+        self._switches[side].value = side
+        self.deck.show(side)
+
+    def _build_side(self, side: str) -> None:
+        sides = switch(SIDES)
+        sides.value = side
+        sides.param.watch(self._switched, "value")
+        build_side = _new_fit if side == NEW else _results
+        self.deck.fill(side, [build_side(self._visit, group("", sides))])
+        self._switches[side] = sides
+
+    def _switched(self, event: Event) -> None:
+        self._visit.remember(show=event.new)
+        self._show_side()
+
+
 def build(visit: Visit) -> Part:
-    sides = switch({"Results": RESULTS, "New fit": NEW})
-    sides.value = _side(visit)
-    visit.remember(show=sides.value)
-
-    def change_side(event: Event) -> None:
-        _open(visit, show=event.new)
-
-    sides.param.watch(change_side, "value")
-    return _new_fit(visit, group("", sides)) if sides.value == NEW else _results(visit, group("", sides))
+    return FitPage(visit).deck
 
 
 def _side(visit: Visit) -> str:
@@ -59,5 +85,5 @@ def _results(visit: Visit, sides: Part) -> Part:
 
 
 def _open(visit: Visit, **changes: str) -> None:
-    """Open the page again. The address keeps the settings of both sides."""
+    """Turn the page to other settings. The address keeps the settings of both sides."""
     visit.go({"page": visit.page} | visit.query | changes)

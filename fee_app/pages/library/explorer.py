@@ -123,10 +123,9 @@ class Explorer:
 
     def zoom_to(self, text: str) -> None:
         """Show the part of the plane that an address holds, or the whole if it holds none."""
+        self.show_whole()
         zoom = Zoom.from_text(text)
-        if zoom is None:
-            self.visit.remember(zoom="")
-        else:
+        if zoom is not None:
             self._set_limits(zoom)
             self._zoomed(zoom)
 

@@ -86,8 +86,8 @@ class LibraryPage:
         self.scatters = Deck(STYLES)
         self.forms: dict[str, Flex] = {}  # those that were opened, which keep what was typed
         self.open_form = column()
-        usual_form = "" if self.project.settings.sources else "add"
-        self._show_form(visit.query.get("form", usual_form))
+        self.linked_zoom: str | None = None  # what the address asks of the next scatter
+        self._read_link()
         visit.on_escape = lambda: self._show_form("")
 
     def layout(self) -> Part:
@@ -102,9 +102,16 @@ class LibraryPage:
             visit, {"Models": self._models, "Problems": self._problems}, *fields, *grouping, version=self._version
         )
         side = settings(*self.settings.groups(), actions=self._actions())
+        visit.on_link(["form"], self._read_link)
+        visit.on_link(["zoom"], scatter.refresh)
         images.styles = HALF
         scatter.styles = HALF
         return frame(side, finding, self.open_form, row(images, scatter, styles=WRAPPING), tabs)
+
+    def _read_link(self) -> None:
+        usual_form = "" if self.project.settings.sources else "add"
+        self._show_form(self.visit.query.get("form", usual_form))
+        self.linked_zoom = self.visit.query.get("zoom", "")
 
     def _actions(self) -> list[Part]:
         action = partial(button, disabled=not self.may_manage)
@@ -174,8 +181,9 @@ class LibraryPage:
         explorer, drawing = drawn
         self.scatters.show(drawing.style)
         explorer.show(drawing)
-        if self.explorer is None:
-            explorer.zoom_to(self.visit.query.get("zoom", ""))
+        if self.linked_zoom is not None:
+            explorer.zoom_to(self.linked_zoom)
+            self.linked_zoom = None
         elif explorer is not self.explorer:
             explorer.show_whole()
         self.explorer = explorer

@@ -122,11 +122,14 @@ class Controls:
         self._fields[name].value = value
 
     def show(self, state: MovieState, menus: Menus) -> None:
-        """Put new choices into the menus of series. This is no edit."""
+        """Put a state into the fields, and new choices into the menus of series. This is no edit."""
         self._showing = True
         try:
             self._fields["series"].param.update(options=menus.series, value=state.series or "")
             self._fields["overlay"].param.update(options=menus.overlay, value=state.overlay or "")
+            for name, field in self._fields.items():
+                value = getattr(state, name)
+                field.value = "" if value is None else value
             self.enable(overlay=menus.overlay != NONE)
         finally:
             self._showing = False

@@ -59,7 +59,7 @@ def file_group(visit: Visit) -> Part:
 def curve_page(visit: Visit) -> Part:
     project = visit.project
     is_guest = not may(visit.person, Right.MANAGE)
-    file = visit.keep("curve", _file_field(visit))
+    file = visit.keep("curve", _file_field(visit), decides_page=True)
     source = visit.keep("source", select("Source", SOURCE_MENU))
     automatic = visit.keep("automatic", check("Average just enough for the noise", True))
     average = visit.keep("average", number("Average over (GM/c³)", 0.0, step=1, disabled=automatic.value))

@@ -33,7 +33,7 @@ from pipelines.movies.settings import EventRule, RotationRule
 PLAYER_WIDTH = "max(240px, min(41%, (100vh - 200px) / 1.3))"  # With its controls, it fits below the answer.
 WIDTH_WITH_LARGE_QU = "min(78% - 180px, 2 * (100vh - 260px))"
 IN_PLOTS = {"series", "overlay", "bands", "row", "source", *EventRule.model_fields}
-IN_STATISTICS = {"series", "source", *RotationRule.model_fields}
+IN_TABS = {"series", "source", *RotationRule.model_fields}
 ANSWER_KEYS = {"a": "fee", "r": "non-fee"}
 
 
@@ -75,6 +75,7 @@ class MoviePage:
         self.tabs = Tabs(visit, builders, *self.study.widgets, version=lambda: rows_version(self.project), quiet=True)
         self.tabs.bar.param.watch(lambda _: self._enable_fields(), "value")
         visit.follow(lambda: all_series(self.project), self._relist, version=lambda: catalog_version(self.project))
+        visit.on_link(MovieState.model_fields, self._read_link)
         self._set(self.state)
         self._forget_plots()
 
@@ -125,24 +126,33 @@ class MoviePage:
 
     def _edit(self, name: str, value: object) -> None:
         if name == "series":
-            self._open_series(str(value))
+            self._open(self.state.on_series(str(value)))
         else:
             self._set(self.state.changed(**{name: value}))
         if name == "vote" and not self.state.by_networks:
             self.controls.choose("bands", "events")  # No other bands would show the choice.
         if name in IN_PLOTS:
             self.plots.refresh()
-        if name in IN_STATISTICS:
+        if name in IN_TABS:
             self.tabs.refresh()
 
-    def _open_series(self, series: str) -> None:
-        self.state = self.state.on_series(series)
+    def _read_link(self) -> None:
+        before = self.state.model_dump(include=IN_TABS)
+        self._open(MovieState.from_query(self.visit.query))
+        self.plots.refresh()
+        if self.state.model_dump(include=IN_TABS) != before:
+            self.tabs.refresh()
+
+    def _open(self, state: MovieState) -> None:
+        """Start a new player, and take the plots away until they have been refreshed."""
+        self.state = state
+        self.player = self._new_player()
+        self.state = self._present_state()
         self._forget_plots()
         if self.timeline:
             self.timeline.put_away()
         self._set(self.state)
-        self.player = self._new_player()
-        self.controls.show(self.state, menus_for(self.project, series))
+        self.controls.show(self.state, menus_for(self.project, self.state.series))
         self.screen.refresh()
 
     def _present_state(self) -> MovieState:

@@ -71,7 +71,7 @@ class StudySettings:
             ONSETS: [self.quantity, pool],
             BY_PARAMETER: [self.measure, self.fields.across, self.fields.panels, self.quantity],
         }
-        self.pane.objects = [group(tab, *own[tab], *self.fields.grouping())] if tab in own else []
+        self.pane.objects = [group(tab, *own[tab], *self.fields.grouping)] if tab in own else []
 
 
 class Study:

@@ -58,6 +58,7 @@ class Comparison:
         self.menu = column(self._menu(self.offered))
         self.fields = group("Compare", self.menu)
         self.content = updated_column(visit, self._compute, self._show, version=version)
+        visit.on_link(["first", "second", "cell"], self.content.refresh)
 
     def choose(self, first: str, second: str, *, cell: str = "") -> None:
         self.visit.remember(first=first, second=second, cell=cell)

@@ -111,7 +111,7 @@ class SignatureSettings:
                 "Images",
                 filters["simulation"],
                 helped(filters["r_high"], "The ratio of ion to electron temperature where the field is weak."),
-                fold("More filters", *others, opened=any(chips.value for chips in others)),
+                fold("More filters", *others, filters=others),
                 helped(self.movies, "Frames of one movie are alike, so they count as one group for each 100 t_g."),
             ),
             group(

@@ -58,7 +58,7 @@ class RunChooser:
             pair(self._pin, self._unpin), "Every page uses the active run: the pinned one, or else the newest."
         )
         fields = self.incidence
-        incidence = fold("Incidence by parameter", fields.across, fields.panels, *fields.grouping())
+        incidence = fold("Incidence by parameter", fields.across, fields.panels, *fields.grouping)
         return group("Detector", self.shown, self.other, pinning, self._score, incidence)
 
     def _read_menu(self) -> RunMenu:

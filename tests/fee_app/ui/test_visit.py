@@ -168,12 +168,47 @@ def test_a_page_is_kept_while_it_is_left_and_is_never_shown_outdated(empty_proje
     tab.tab.go({"page": "page"})
     assert "Version 2" in tab.wait_for("Version")
 
-    # Other settings start the page afresh, and so does its own link.
+    # A setting that is no field's starts the page afresh, and its own link takes all settings away.
     tab.tab.go({"page": "other"})
     tab.tab.go({"page": "page", "colour": "green"})
     assert tab.tab.visit is not tab.visit
     tab.tab.go({"page": "page"})
     assert tab.tab.bridge.query == {"page": "page"}
+
+
+@pytest.mark.parametrize("origin", ["page", "other"])
+def test_a_link_turns_a_kept_page_to_its_settings_in_one_computation(empty_project, origin):
+    computed = []
+
+    def build(visit):
+        speed = visit.keep("speed", number("Speed", 1))
+        level = visit.keep("level", select("Level", ["low", "high"]))
+
+        def parts():
+            computed.append(f"{speed.value} {level.value} {visit.query.get('zoom')}")
+            return [note(computed[-1])]
+
+        shown = live_column(visit, parts, speed, level)
+        visit.on_link(["zoom"], shown.refresh)
+        return shown
+
+    def follow(words, **settings):
+        if origin == "other":
+            tab.tab.go({"page": "other"})
+        tab.tab.go({"page": "page"} | settings)
+        tab.wait_for(words)
+        return tab.tab.bridge.query
+
+    tab = Tab(empty_project, build, zoom="2")
+    tab.wait_for("1 low 2")
+    assert follow("3 high None", speed="3", level="high") == {"page": "page", "speed": "3", "level": "high"}
+    assert follow("1 low 5", zoom="5") == {"page": "page", "zoom": "5"}
+    assert tab.tab.visit is tab.visit
+    assert computed == ["1 low 2", "3 high None", "1 low 5"]
+
+    # The fields of a new visit drop what they cannot hold.
+    assert follow("4 low None", speed="4", level="middle") == {"page": "page", "speed": "4"}
+    assert tab.tab.visit is not tab.visit
 
 
 def test_a_tab_is_built_again_only_when_its_inputs_change(empty_project):
