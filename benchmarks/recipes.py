@@ -26,6 +26,7 @@ from pipelines.cnn.trainers import TRAINERS, starting_model
 from pipelines.cnn.training_set import training_table
 from pipelines.demo import SAMPLE
 from pipelines.numerics.arrays import Floats
+from pipelines.words import counted
 from pipelines.workbench import Workbench
 
 MOVIES_END = 2e4  # t_g. A practice library's independent snapshots come after this.
@@ -51,7 +52,7 @@ class Trial:
             cells = self.judged(design, lambda features: head_probabilities(design, [kept], features[:, 0]))
         else:
             cells = self.judged(design, Scorer([model]).probabilities)
-        return [f"{recipe.name}, one fold, {recipe.epochs} epoch(s)", seconds, *cells]
+        return [f"{recipe.name}, one fold, {counted(recipe.epochs, 'epoch[s]')}", seconds, *cells]
 
     def five_folds(self) -> list[object]:
         seconds = round(timed(partial(self.project.train, recipe="standard")))

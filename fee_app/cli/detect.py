@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from fee_app.cli.measure import report_problems
 from fee_app.cli.output import Output, Scheduler, emit, progress_bar, say, with_workers
+from pipelines.words import counted
 
 
 @with_workers
@@ -41,6 +42,6 @@ def detect(
     if len(table):
         emit(table, output)
         name = model[0].name if model else "The starter detector"
-        verdict = f"{name} finds a FEE in {table['consensus'].sum():,} of {len(table):,} image(s)."
+        verdict = f"{name} finds a FEE in {table['consensus'].sum():,} of {counted(len(table), 'image[s]')}."
         say(f"{verdict} {reasons_note(table['unfamiliar'])}".strip())
     report_problems(found)

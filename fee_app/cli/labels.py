@@ -11,6 +11,7 @@ from fee_app.cli.backups import backup, restore
 from fee_app.cli.guideline import guideline, pin, unpin
 from fee_app.cli.output import Flag, Output, emit, say
 from pipelines.errors import UserError
+from pipelines.words import counted
 
 if TYPE_CHECKING:
     from pipelines.labels.importing import Imported
@@ -146,7 +147,8 @@ def undo(project: Path, batch: str, /) -> None:
     batch
         An id that `fee labels batches` lists.
     """
-    say(f"Undid {pipelines.open_project(project).undo(batch):,} decision(s).")
+    undone = pipelines.open_project(project).undo(batch)
+    say(f"Undid {counted(undone, 'decision[s]')}.")
 
 
 @app.command

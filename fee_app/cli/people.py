@@ -8,6 +8,7 @@ from cyclopts import Parameter, validators
 import pipelines
 from fee_app.cli.output import Flag, say
 from fee_app.cli.serving import Port
+from pipelines.words import counted
 
 Count = Annotated[int, Parameter(validator=validators.Number(gt=0, lte=1_000_000))]
 Seed = Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))]
@@ -58,7 +59,8 @@ def revoke(project: Path, name: str, /) -> None:
     """
     from pipelines.labels import people
 
-    say(f"Revoked {people.revoke(pipelines.open_project(project), name)} link(s).")
+    revoked = people.revoke(pipelines.open_project(project), name)
+    say(f"Revoked {counted(revoked, 'link[s]')}.")
 
 
 def queue(

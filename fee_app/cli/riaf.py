@@ -7,6 +7,7 @@ from cyclopts import App, Parameter, validators
 
 from fee_app.cli.output import Flag, Output, Scheduler, emit, progress_bar, say, with_workers
 from pipelines.errors import UserError
+from pipelines.words import counted
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 Seed = Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**32))]
@@ -135,7 +136,7 @@ def library(folder: Path, /, *, count: Count = 10_240, seed: Seed = 0, scheduler
         unreached = trace_library(folder, count=count, seed=seed, scheduler=scheduler, progress=progress)
     if len(unreached):
         emit(unreached, None)
-    say(f"Traced {folder}. The flux could not be reached at {len(unreached)} point(s).")
+    say(f"Traced {folder}. The flux could not be reached at {counted(len(unreached), 'point[s]')}.")
 
 
 @app.command

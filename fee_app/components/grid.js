@@ -143,6 +143,7 @@ class Grid {
 
   #remind() {
     const unsaved = this.#cells.filter((cell) => cell.isChanged).length
-    if (unsaved > 0) toast(`${unsaved} mark(s) are not saved yet. They wait in the grid.`, "note")
+    if (unsaved === 1) toast("One mark is not saved yet. It waits in the grid.", "note")
+    if (unsaved > 1) toast(`${unsaved} marks are not saved yet. They wait in the grid.`, "note")
   }
 }

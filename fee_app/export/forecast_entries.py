@@ -6,13 +6,15 @@ from fee_app.plots import forecast as plots
 from fee_app.plots import forecast_tables as text
 from pipelines.forecast.results import read_forecast
 from pipelines.forecast.wording import basis, cautions, nights
+from pipelines.words import counted
 
 
 def accuracies(request: Request) -> list[ReportEntry]:
     """Return the figure and the table of each array's accuracy."""
     forecast = read_forecast(request.project)
     counts = forecast.basis
-    rests_on = f"It rests on {counts.eruptions:,} separate eruption(s) in {counts.simulations:,} simulation(s)."
+    eruptions = counted(counts.eruptions, "separate eruption[s]")
+    rests_on = f"It rests on {eruptions} in {counted(counts.simulations, 'simulation[s]')}."
     caption = " ".join([text.accuracy_caption(forecast), rests_on, *nights(forecast), *cautions(forecast)])
     figures = [[plots.accuracy_figure(forecast)]] if counts.held_out else []
     title = f"Held-out accuracy of detecting eruptions in {forecast.source.name}"

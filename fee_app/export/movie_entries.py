@@ -16,7 +16,7 @@ from pipelines.movies.settings import VOTES, EventRule, MovieSettings
 from pipelines.movies.tables import event_table, frame_table, rotation_table
 from pipelines.movies.tracks import tracks_note, tracks_of
 from pipelines.overview.eruptions import movie_events
-from pipelines.overview.steps import counted
+from pipelines.words import counted
 
 TIMELINE = (
     "From the top: the magnetic flux φ on the horizon and the accretion rate Ṁ; the flux density F_ν and the spectral"
@@ -81,7 +81,7 @@ def _chosen_clips(request: Request) -> list[Clip]:
 def _tracks(clip: Clip) -> ReportEntry:
     tracks = tracks_of(clip.rows)
     caption = (
-        f"The cavities of the movie {clip.rows['series'].iloc[0]}, which form {counted(len(tracks), 'track')} from"
+        f"The cavities of the movie {clip.rows['series'].iloc[0]}, which form {counted(len(tracks), 'track[s]')} from"
         " frame to frame. (a) The area of each on the sky. (b) The rate at which each turns about the black hole,"
         " beside that of a circular orbit which appears at the same radius."
     )
@@ -97,6 +97,6 @@ def _timeline(clip: Clip, *, stale: str) -> ReportEntry:
 
 def _counted(table: pd.DataFrame) -> str:
     """Return a sentence on how many movies a table rests on, and how many of them are synthetic."""
-    basis = f"It rests on {counted(table['series'].nunique(), 'movie')}"
+    basis = f"It rests on {counted(table['series'].nunique(), 'movie[s]')}"
     synthetic = table.loc[table["synthetic"], "series"].nunique()
     return f"{basis}, {synthetic} of them synthetic." if synthetic else f"{basis}."

@@ -22,6 +22,7 @@ from pipelines.library.captions import captions
 from pipelines.library.catalog import among, is_current
 from pipelines.library.rendering import Look, render
 from pipelines.review.strategies import QueueSpec, make_queue
+from pipelines.words import counted
 
 AHEAD = 64  # How many waiting images a browser is told of.
 BEHIND = 50  # How many of the person's past decisions it is told of.
@@ -124,9 +125,10 @@ class Decisions(Route):
     def _notice(self, on_ruled_views: int) -> str:
         if not on_ruled_views:
             return ""
+        images = counted(on_ruled_views, "image[s]")
         if may(self.person, Right.MANAGE):
-            return f"You had ruled on {on_ruled_views} image(s) that you just answered. The new answer is your ruling."
-        return f"The owner has ruled on {on_ruled_views} image(s) that you just answered. The ruling is what trains."
+            return f"You had ruled on {images} that you just answered. The new answer is your ruling."
+        return f"The owner has ruled on {images} that you just answered. The ruling is what trains."
 
 
 class Revision(BaseModel):

@@ -13,6 +13,7 @@ from pipelines.calibration.stored import SHIPPED, set_file, stored_set
 from pipelines.calibration.tables import Calibrator, tags_of_slice
 from pipelines.errors import UserError, unknown
 from pipelines.fitting.posterior import FitRecord
+from pipelines.words import counted
 
 # A set, its file, a table of cases, or the id of a shipped set.
 Calibration = CalibrationSet | Path | str
@@ -44,7 +45,7 @@ def choose(record: FitRecord, calibration: Calibration | None, *, part: str, sig
         raise unknown("slice", part, table["slice"].unique())
     rows = table[table["slice"] == part]
     named = f"“{cases.name}”" if part == ALL else f"the slice {part} of “{cases.name}”"
-    counts = f"{_counted(rows['n'].max(), 'case')} from {_counted(rows['simulations'].max(), 'simulation')}"
+    counts = f"{counted(rows['n'].max(), 'case[s]')} from {counted(rows['simulations'].max(), 'simulation[s]')}"
     basis = f"Calibrated on {named}: {counts}"
     if unlike:
         basis += f". It was applied on request, and does not match this fit: {unlike}."
@@ -77,8 +78,4 @@ def _table(source: CalibrationSet | Path, part: str, sigmas: int) -> pd.DataFram
 def _left_out(cases: CalibrationSet) -> list[str]:
     if not cases.left_out:
         return []
-    return [f"The calibration leaves out {_counted(len(cases.left_out), 'case')} that failed or did not converge."]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"one {noun}" if count == 1 else f"{count:,} {noun}s"
+    return [f"The calibration leaves out {counted(len(cases.left_out), 'case[s]')} that failed or did not converge."]

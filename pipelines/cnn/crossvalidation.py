@@ -35,6 +35,7 @@ from pipelines.jobs.runs import Run
 from pipelines.library.indexing import indexed
 from pipelines.numerics.arrays import Floats
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 INPUTS = "inputs.safetensors"
 SCRATCH_FILES = INPUTS, "checkpoint-*", "fold-*"  # What a run needs only until its ensemble is written.
@@ -132,7 +133,7 @@ def _check_usable(found: ReadInputs, images: pd.DataFrame) -> None:
     unreadable = images.loc[~found.readable, "path"]
     if len(unreadable):
         raise UserError(
-            f"{len(unreadable):,} labelled image(s) cannot be read, such as {unreadable.iloc[0]}."
+            f"{counted(len(unreadable), 'labelled image[s]')} cannot be read, such as {unreadable.iloc[0]}."
             " Bring them back and resume, or rescan the library and train again."
         )
     unscaled = images.loc[~has_scale(found.traits), "path"]

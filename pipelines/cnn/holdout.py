@@ -21,6 +21,7 @@ from pipelines.library.indexing import indexed
 from pipelines.project.folder import Project
 from pipelines.tables.noted import Noted
 from pipelines.tables.writing import write_table
+from pipelines.words import counted
 
 Grouping = Literal["simulation", "inclination"]
 
@@ -75,8 +76,8 @@ class HoldoutSpec(LearningSpec):
         pooled = holdout_table(project, run.id).table.iloc[-1]
         return (
             f"Leaving out one {self.by} at a time: F1 {pooled['F1']:.3f}, on {pooled['images']:,} images and"
-            f" {pooled['eruptions']:,} separate eruption(s). The time alone gives {pooled['F1_time']:.3f}, and the size"
-            f" alone {pooled['F1_fwhm']:.3f}."
+            f" {counted(pooled['eruptions'], 'separate eruption[s]')}."
+            f" The time alone gives {pooled['F1_time']:.3f}, and the size alone {pooled['F1_fwhm']:.3f}."
         )
 
 
@@ -106,7 +107,8 @@ def holdout_table(project: Project, run: str | None = None) -> Noted:
 
 def _inclination_names(inclination: pd.Series) -> pd.Series:
     if inclination.isna().any():
-        raise UserError(f"{inclination.isna().sum():,} labelled image(s) have no inclination. Set it for their folder.")
+        lacking = "labelled image[s] [has|have] no inclination. Set it for [its|their] folder."
+        raise UserError(counted(inclination.isna().sum(), lacking))
     return inclination.map("i = {:3.0f}°".format)
 
 
@@ -150,8 +152,8 @@ def _note(run: Run, answers: pd.DataFrame) -> str:
     sentences = [
         f"Run {run.title} ({about.recipe}), {about.origin}.",
         f"Each {by} is judged by one network that learnt from all the others.",
-        f"The images hold {answers['event'].nunique():,} separate eruption(s)"
-        f" of {answers['simulation'].nunique():,} simulation(s).",
+        f"The images hold {counted(answers['event'].nunique(), 'separate eruption[s]')}"
+        f" of {counted(answers['simulation'].nunique(), 'simulation[s]')}.",
         judged_set(pd.read_parquet(run.folder / RESULT)).caution,
     ]
     if (answers.groupby("snapshot")["group"].nunique() > 1).any():

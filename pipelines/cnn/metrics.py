@@ -17,6 +17,7 @@ from pipelines.jobs.runs import Run
 from pipelines.library.catalog import catalog
 from pipelines.numerics.arrays import Integers
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 # Ricarte et al., Table 2.
 PUBLISHED = {"FPR": 0.014, "TPR": 0.930, "precision": 0.976, "F1": 0.952, "ROC-AUC": 0.980, "PR-AUC": 0.981}
@@ -148,7 +149,8 @@ def _evaluate(project: Project, run: Run) -> Evaluation:
     eruptions = rows["event"].nunique()
     cautions = [judged.caution, about.unused_labels]
     if is_unscored.any():
-        cautions.append(f"{is_unscored.sum():,} labelled image(s) could not be read for scoring, and are left out.")
+        unread = "labelled image[s] could not be read for scoring, and [is|are] left out."
+        cautions.append(counted(is_unscored.sum(), unread))
     if eruptions == 1:
         cautions.append("One eruption is no test of generalisation.")
     elif eruptions < FEW_ERUPTIONS:
@@ -163,6 +165,6 @@ def _evaluate(project: Project, run: Run) -> Evaluation:
     return Evaluation(
         rows=rows,
         statistics=statistics(rows["fee"], rows["probability"]),
-        basis=f"{len(rows):,} images of {snapshots:,} snapshots and {eruptions:,} separate eruption(s)",
+        basis=f"{len(rows):,} images of {snapshots:,} snapshots and {counted(eruptions, 'separate eruption[s]')}",
         cautions=list(filter(None, cautions)),
     )

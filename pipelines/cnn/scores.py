@@ -21,6 +21,7 @@ from pipelines.library.relations import unscored_note
 from pipelines.library.schema import PARAMETERS
 from pipelines.numerics.arrays import Floats
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 
 class _Scored(NamedTuple):
@@ -62,7 +63,8 @@ def unfamiliar_note(project: Project, run: Run | None = None) -> str:
 def no_verdict_note(rows: pd.DataFrame) -> str:
     """Return a sentence on how many rows of scores a statistic leaves out as unfamiliar, or nothing if none."""
     count = (rows["outside_training_range"] == 1).sum()
-    return f"{count:,} image(s) that are unfamiliar to the detector have no verdict, and are left out." if count else ""
+    words = "image[s] that [is|are] unfamiliar to the detector [has|have] no verdict, and [is|are] left out."
+    return counted(count, words) if count else ""
 
 
 def judged_probability(project: Project, run: Run | None = None, items: pd.Index | None = None) -> pd.Series:
@@ -120,9 +122,9 @@ def staleness(project: Project, run: Run | None = None) -> str:
     version = scores_version(project, chosen)
 
     def compute() -> str:
-        counts = {"label(s) added or changed since this run": changed_labels(project, chosen)}
+        counts = {"label[s] added or changed since this run": changed_labels(project, chosen)}
         counts |= project.memo(("score gaps", slot), version, lambda: _gaps(project, chosen))
-        shortfalls = [f"{count:,.0f} {what}" for what, count in counts.items() if count]
+        shortfalls = [counted(count, what) for what, count in counts.items() if count]
         stale = f"Stale scores: {'; '.join(shortfalls)}." if shortfalls else ""
         return f"{stale} {unscored_note(catalog(project))}".strip()
 
@@ -209,9 +211,9 @@ def _gaps(project: Project, run: Run) -> dict[str, int]:
     is_begun = stored.is_begun(images)
     is_incomplete = is_begun & ~stored.is_complete(images)
     return {
-        "image(s) not scored yet": (~is_scored).sum(),
-        "image(s) with only their consensus so far, so probabilities and majorities wait": is_incomplete.sum(),
-        "image(s) to score again, since an earlier release did not check that they are familiar": (
+        "image[s] not scored yet": (~is_scored).sum(),
+        "image[s] with only [its|their] consensus so far, so probabilities and majorities wait": is_incomplete.sum(),
+        "image[s] to score again, since an earlier release did not check that [it is|they are] familiar": (
             is_scored & ~is_begun
         ).sum(),
     }

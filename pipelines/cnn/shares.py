@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pipelines.timeseries.resampling import block_mean, stretches
+from pipelines.words import counted
 
 
 def in_time_order(blocks: pd.Series) -> pd.DataFrame:
@@ -41,7 +42,7 @@ def shares(rows: pd.DataFrame, keys: Sequence[str], column: str) -> pd.DataFrame
 
 def no_verdict_sentence(images: int) -> str:
     """Return a sentence that counts the images which a statistic leaves out, or "" if there are none."""
-    return f"{images:,} image(s) have no verdict, and are left out." if images else ""
+    return counted(images, "image[s] [has|have] no verdict, and [is|are] left out.") if images else ""
 
 
 def _place(block: str) -> tuple[str, int]:

@@ -18,6 +18,7 @@ from pipelines.jobs.runs import Run
 from pipelines.labels.resolution import lost_labels_warning, view_labels
 from pipelines.library.catalog import among, catalog
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 LEAST_SNAPSHOTS = 5  # Of each class.
 FROM_CATALOG = ["path", "frame", *KEY_COLUMNS, "view", "snapshot", "simulation", "clock", "inclination", "synthetic"]
@@ -77,10 +78,10 @@ def unused_labels(project: Project, trainers: list[str] | None, without_scale: S
     sentences = [lost_labels_warning(project)]
     if unseen:
         sentences.append(
-            f"{unseen:,} label(s) have no image at the reference frequency and electron model to train on."
+            counted(unseen, "label[s] [has|have] no image at the reference frequency and electron model to train on.")
         )
     if without_scale:
-        sentences.append(f"{len(without_scale):,} labelled image(s) {REASONS['no scale']} do not train.")
+        sentences.append(counted(len(without_scale), f"labelled image[s] {REASONS['no scale']} do[es|] not train."))
     return " ".join(filter(None, sentences))
 
 
@@ -117,9 +118,11 @@ def judged_set(rows: pd.DataFrame) -> JudgedSet:
 
     sentences = []
     if left_out := rows.loc[fee.isna(), "view"].nunique():
-        sentences.append(f"{left_out:,} label(s) that scores picked or informed are left out, as they are no test set.")
+        unfit = "label[s] that scores picked or informed [is|are] left out, as [it is|they are] no test set."
+        sentences.append(counted(left_out, unfit))
     if replaced := rows.loc[picked & fee.notna(), "view"].nunique():
-        sentences.append(f"{replaced:,} label(s) that scores picked or informed give way to an independent one.")
+        yielding = "label[s] that scores picked or informed give[s|] way to an independent one."
+        sentences.append(counted(replaced, yielding))
     return JudgedSet(rows.assign(fee=fee).dropna(subset="fee"), " ".join(sentences))
 
 

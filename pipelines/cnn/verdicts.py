@@ -6,6 +6,7 @@ import pandas as pd
 from pipelines.cnn.familiarity import REASONS
 from pipelines.cnn.recipes import FOLDS, MEMBERS
 from pipelines.cnn.schema import THRESHOLD
+from pipelines.words import counted
 
 MAJORITY = FOLDS // 2 + 1
 
@@ -36,4 +37,5 @@ def reasons_note(reasons: pd.Series) -> str:
     if not counts.any():
         return ""
     parts = [f"{count:,} {REASONS[str(reason)]}" for reason, count in counts.items() if count]
-    return f"{counts.sum():,} image(s) are unfamiliar to the detector, and get no verdict: {'; '.join(parts)}."
+    total = counted(counts.sum(), "image[s] [is|are] unfamiliar to the detector, and get[s|] no verdict")
+    return f"{total}: {'; '.join(parts)}."

@@ -27,6 +27,7 @@ from pipelines.tables.writing import write_table
 from pipelines.units import SOURCES
 from pipelines.vlbi.mock import SAME_BAND
 from pipelines.vlbi.reading import read_observation
+from pipelines.words import counted
 
 if TYPE_CHECKING:
     from pipelines.forecast.jobs import ForecastSpec
@@ -74,7 +75,7 @@ def carry_out(spec: "ForecastSpec", project: Project, run: Run, progress: Progre
         raise UserError("The labelled images of a class cannot be read. Bring them back and resume, or rescan.")
     cautions = _cautions(rows, plan, tried)
     if len(observed) < len(rows):
-        cautions.append(f"{len(rows) - len(observed):,} image(s) could not be observed, and are left out.")
+        cautions.append(counted(len(rows) - len(observed), "image[s] could not be observed, and [is|are] left out."))
     rows = with_folds(kept.reset_index(drop=True), spec.seed)
     basis = basis_of(rows, left_out=plan.basis.left_out)
 

@@ -24,6 +24,7 @@ from pipelines.jobs.executor import spread
 from pipelines.jobs.progress import Progress, silent
 from pipelines.tables.writing import write_table
 from pipelines.units import nearest_eht_frequency
+from pipelines.words import counted
 
 FLUXES = "fluxes.csv"
 BYTES_A_PIXEL = 24
@@ -46,7 +47,7 @@ class Traced:
             f" and gives {counts.get('', 0):,} no label."
         )
         if self.problems:
-            said.append(f"{len(self.problems):,} file(s) could not be traced.")
+            said.append(f"{counted(len(self.problems), 'file[s]')} could not be traced.")
         return " ".join(said)
 
 

@@ -16,6 +16,7 @@ from pipelines.labels.resolution import located
 from pipelines.labels.sheets import FLAGS, read_sheet
 from pipelines.library.catalog import among, catalog
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 WHO = ["annotator", "set"]
 CARRIED = ["id", "annotator", "label", "kind", "round", "queue", *FLAGS, "guideline", "note", "decided_at"]
@@ -167,6 +168,6 @@ def _refuse_contradictions(rows: pd.DataFrame, path: Path) -> None:
     first = distinct[(distinct[keys] == second[keys]).all(axis=1)].iloc[0]
     raise UserError(
         f"{path}: line {first['line']} says {first['label']} and line {second['line']} says {second['label']} of one"
-        f" view ({second['view']}); the file has {len(contradicting)} such pair(s)."
+        f" view ({second['view']}); the file has {counted(len(contradicting), 'such pair[s]')}."
         " Keep one label a view. Nothing was imported."
     )

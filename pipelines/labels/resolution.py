@@ -10,6 +10,7 @@ from pipelines.labels.decisions import decisions, labels_version
 from pipelines.labels.schema import DECISION
 from pipelines.library.catalog import among, catalog, catalog_version, locate
 from pipelines.project.folder import Project
+from pipelines.words import agreeing, counted
 
 RULINGS = "rulings"  # What the rulings are called in tables. Only `kind` says whether a decision is one.
 CLASSES = {"fee": 1.0, "non-fee": 0.0}
@@ -105,7 +106,9 @@ def lost_labels_warning(project: Project) -> str:
     if counts.empty:
         return ""
     reasons = " and ".join(f"{count:,} because {problem}" for problem, count in counts.items())
-    return f"{counts.sum():,} label(s) are left out, {reasons}. They count again when their images return."
+    total = counts.sum()
+    remedy = agreeing(total, "[It counts|They count] again when [its image returns|their images return].")
+    return f"{counted(total, 'label[s] [is|are]')} left out, {reasons}. {remedy}"
 
 
 def annotators(project: Project) -> list[str]:

@@ -13,6 +13,7 @@ from pipelines.labels.sheet_words import PATH_HEADINGS
 from pipelines.library.catalog import catalog
 from pipelines.project.folder import Project
 from pipelines.tables.reading import open_table
+from pipelines.words import counted
 
 CONTENT_ID = r"[0-9a-f]{16}"
 UNSTATED = {"path": "", "image_id": "", "frame": -1}
@@ -67,5 +68,5 @@ def _matched(table: pd.DataFrame, named: pd.DataFrame, folder: Path) -> pd.DataF
     if len(missing):
         first = missing.iloc[0]
         name = first["path"] or first["image_id"]
-        raise UserError(f"{len(missing):,} image(s) cannot be found, such as {name!r}: {first['problem']}.")
+        raise UserError(f"{counted(len(missing), 'image[s]')} cannot be found, such as {name!r}: {first['problem']}.")
     return table.iloc[named["position"]]

@@ -21,6 +21,7 @@ from pipelines.library.records import as_records, read_records
 from pipelines.library.relations import unscored_note
 from pipelines.library.walking import Found, Walk, exists, is_unmounted
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 FIRST_FILES = 48  # are read before the walk has ended, so that labelling can start
 CHUNK_FILES = 128
@@ -40,12 +41,12 @@ def summary(project: Project) -> str:
     """Return what the catalog holds, and what needs attention, in a line."""
     table = catalog(project)
     counts = {
-        "file(s) could not be used or need attention": len(problems(project)),
-        "images are copies under other parameters": table["copy"].sum(),
-        "images have parameters that disagree": (table["disagreement"] != "").sum(),
+        "file[s] could not be used or need[s|] attention.": len(problems(project)),
+        "image[s] [is a copy|are copies] under other parameters.": table["copy"].sum(),
+        "image[s] [has|have] parameters that disagree.": (table["disagreement"] != "").sum(),
     }
-    sentences = [f"{len(table):,} images in {table['simulation'].nunique():,} simulation(s)."]
-    sentences += [f"{count:,} {what}." for what, count in counts.items() if count]
+    sentences = [f"{counted(len(table), 'image[s]')} in {counted(table['simulation'].nunique(), 'simulation[s]')}."]
+    sentences += [counted(count, what) for what, count in counts.items() if count]
     return " ".join([*sentences, unscored_note(table)]).strip()
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from pipelines.library.inputs import CatalogInputs
 from pipelines.project.settings import Settings
 from pipelines.units import nearest_eht_frequency
+from pipelines.words import agreeing, counted
 
 BAND = 0.05  # Frequencies within this share of the reference count as it: 228 and 230 GHz do.
 MOST_NAMED = 3  # simulations in one sentence
@@ -60,7 +61,8 @@ def unscored_note(table: pd.DataFrame) -> str:
     listed = ", ".join(names[:MOST_NAMED])
     if len(names) > MOST_NAMED:
         listed += f" and {len(names) - MOST_NAMED:,} more"
-    return f"{len(unscored):,} image(s) of {listed} get no score. {unscored['score_note'].iloc[0]}"
+    images = counted(len(unscored), "image[s]")
+    return f"{images} of {listed} {agreeing(len(unscored), 'get[s|]')} no score. {unscored['score_note'].iloc[0]}"
 
 
 def _score_note(reference: Reference) -> str:

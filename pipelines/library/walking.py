@@ -10,6 +10,7 @@ from pipelines.images.readers import FORMATS, PICTURE_SUFFIXES, SUFFIXES, file_v
 from pipelines.library.problems import Problem
 from pipelines.project.folder import SETTINGS
 from pipelines.project.settings import Source
+from pipelines.words import counted
 
 PROJECT_FOLDERS = ("cache", "runs")
 
@@ -77,9 +78,8 @@ class Walk:
             except UnicodeEncodeError:
                 self.problems.append(Problem(ascii(entry.path), "Its name is not UTF-8. Rename it."))
         if pictures:
-            passed_over = (
-                f"{len(pictures):,} picture(s) in this folder were passed over, since they hold no intensities."
-            )
+            words = "picture[s] in this folder [was|were] passed over, since [it holds|they hold] no intensities."
+            passed_over = counted(len(pictures), words)
             self.problems.append(Problem(pictures[0], f"{passed_over} The formats that are read are {FORMATS}."))
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:

@@ -19,6 +19,7 @@ from pipelines.movies.series import kept_rows
 from pipelines.movies.settings import DEFINITIONS, EventRule, MovieSettings
 from pipelines.numerics.arrays import Floats
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ def _left_out(rows: pd.DataFrame, rule: EventRule) -> str:
     if rule.by_networks:
         return no_verdict_note(rows)
     count = np.isnan(votes_of(rows, rule)).sum()
-    return f"{count:,} frame(s) have no verdict by “{DEFINITIONS[rule.vote]}”." if count else ""
+    return f"{counted(count, 'frame[s] [has|have]')} no verdict by “{DEFINITIONS[rule.vote]}”." if count else ""
 
 
 def _training_caution(project: Project, rows: pd.DataFrame) -> str:

@@ -19,6 +19,7 @@ from pipelines.units import SOURCES, Source, SourceKey, source_of
 from pipelines.vlbi.averaging import bins, group_means
 from pipelines.vlbi.light_curve import INTRA_SITE
 from pipelines.vlbi.reading import is_fits, read_observation
+from pipelines.words import counted
 
 STOKES_NAMES = {"i": ("i", "stokes_i", "flux"), "q": ("q", "stokes_q"), "u": ("u", "stokes_u")}
 ERROR_NAMES = ("{}_error", "{}_err", "sigma_{}", "{}_sigma", "e_{}", "d{}")
@@ -89,7 +90,7 @@ def curve_rotation(curve: LightCurve, options: CurveOptions | None = None) -> No
     }
     cautions = [found.caution]
     if 0 < found.blocks < FEW_BLOCKS:
-        cautions.append(f"It rests on only {found.blocks} block(s) of time, so its error is rough.")
+        cautions.append(f"It rests on only {counted(found.blocks, 'block[s]')} of time, so its error is rough.")
     return Noted(pd.DataFrame([row]), " ".join(filter(None, cautions)))
 
 

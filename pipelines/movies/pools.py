@@ -20,6 +20,7 @@ from pipelines.project.folder import Project
 from pipelines.timeseries.cadence import COARSE, SLACK
 from pipelines.timeseries.resampling import separate_eruptions
 from pipelines.units import SourceKey
+from pipelines.words import counted
 
 NO_MOVIES = "The chosen images hold no movie whose frames are at most 14 t_g apart."
 APART = 50.0  # t_g; events of one simulation that are closer are sightings or pieces of one eruption
@@ -73,8 +74,8 @@ class Pool:
         counts = self.counts()
         sentences = ["Synthetic data."] if self.cells["synthetic"] else []
         sentences.append(
-            f"{counts['events']:,} separate event(s) in {counts['movies']:,} movie(s) "
-            f"of {counts['simulations']:,} simulation(s)."
+            f"{counted(counts['events'], 'separate event[s]')} in {counted(counts['movies'], 'movie[s]')} "
+            f"of {counted(counts['simulations'], 'simulation[s]')}."
         )
         sentences.append(no_verdict_sentence(counts["no_verdict"]))
         return " ".join(filter(None, sentences))

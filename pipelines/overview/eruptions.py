@@ -16,8 +16,9 @@ from pipelines.library.catalog import catalog, is_current, problems
 from pipelines.movies.events import events_note, events_of
 from pipelines.movies.series import all_series, default_series, kept_rows
 from pipelines.movies.settings import EventRule
-from pipelines.overview.steps import Step, counted, with_jobs, with_troubles
+from pipelines.overview.steps import Step, with_jobs, with_troubles
 from pipelines.project.folder import Project
+from pipelines.words import agreeing, counted
 
 SCORING = "scores the images"
 
@@ -73,14 +74,14 @@ def _images(project: Project) -> Step:
             step,
             state="done",
             number=f"{len(table):,}",
-            meaning=f"images of {counted(table['simulation'].nunique(), 'simulation')}",
+            meaning=f"images of {counted(table['simulation'].nunique(), 'simulation[s]')}",
             detail=f"{synthetic:,} of them are synthetic." if synthetic else "",
             action="Browse the images",
         )
     listed = len(problems(project))
     return with_troubles(
         step,
-        f"{counted(listed, 'file')} could not be used as they are." if listed else "",
+        counted(listed, "file[s] could not be used as [it is|they are].") if listed else "",
         "" if is_current(project) else "Indexing has not finished.",
     )
 
@@ -123,7 +124,8 @@ def _detector(project: Project, *, can_train: bool) -> Step:
     if stale:
         step = replace(step, action="Bring the detector up to date")
     if unfamiliar := (scores(project)["outside_training_range"][catalog(project)["reference"]] == 1).sum():
-        step = replace(step, detail=f"{step.detail} It gives no verdict on {counted(unfamiliar, 'unfamiliar image')}.")
+        images = counted(unfamiliar, "unfamiliar image[s]")
+        step = replace(step, detail=f"{step.detail} It gives no verdict on {images}.")
     return with_troubles(step, stale)
 
 
@@ -158,7 +160,7 @@ def _events(project: Project) -> Step:
         step,
         state="done",
         number=f"{len(movie.events):,}",
-        meaning=kind if len(movie.events) == 1 else f"{kind}s",
+        meaning=agreeing(len(movie.events), f"{kind}[s]"),
         detail=f"The movie of {first['simulation']} has {len(movie.rows):,} frames.",
         settings=settings,
     )

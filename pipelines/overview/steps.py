@@ -42,8 +42,3 @@ def with_jobs(step: Step, project: Project, *kinds: str) -> Step:
     if runs and statuses[-1].state in ("failed", "interrupted"):
         return with_troubles(step, f"Run {runs[-1].id} did not finish. {statuses[-1].message}")
     return step
-
-
-def counted(count: int, noun: str) -> str:
-    """Returns a count with its noun, such as "1 image" or "2,000 images"."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -26,6 +26,7 @@ from pipelines.signatures.features import (
 )
 from pipelines.signatures.logistic import logistic_table
 from pipelines.signatures.published import OBSERVABILITY
+from pipelines.words import counted
 
 MOSTLY_MISSING = 0.5  # The forest leaves out a feature that a larger share of the rows lacks.
 KEPT_CHOICES = 4
@@ -82,7 +83,8 @@ def fit_features(features: Features, *, seed: int = 0) -> FeatureFits:
     z = features.scaled()
     notes = []
     if lone := (~features.model_numbers().duplicated(keep=False)).sum():
-        notes.append(f"{lone:,} row(s) share their spin, R_high and camera with no other, so their z-scores are 0.")
+        alone = "row[s] [shares its|share their] spin, R_high and camera with no other, so [its|their] z-scores are 0."
+        notes.append(counted(lone, alone))
 
     if set(z.columns) & set(CAVITY_QUANTITIES):
         notes.append("Only images that the networks call FEE have a cavity, so its columns give their verdict away.")
@@ -195,5 +197,6 @@ def _without_gaps(z: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     complete = usable.dropna()
     if len(complete) < len(usable):
         names = _named(usable.columns[usable.isna().any()])
-        notes.append(f"The forest leaves out {len(usable) - len(complete):,} row(s) with missing values of {names}.")
+        rows = counted(len(usable) - len(complete), "row[s]")
+        notes.append(f"The forest leaves out {rows} with missing values of {names}.")
     return complete, notes

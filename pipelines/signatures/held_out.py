@@ -14,6 +14,7 @@ from pipelines.cnn.training_set import judged_set, training_table
 from pipelines.errors import UserError
 from pipelines.library.catalog import catalog
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 LEAST_SIMULATIONS = 3  # to hold out whole ones
 LEAST_ERUPTIONS = 10  # for an interval, a ranking or a probability
@@ -35,8 +36,8 @@ class Basis(BaseModel):
 
     def in_words(self) -> str:
         """Return sentences on the images, the eruptions and the labels."""
-        counts = f"{self.images:,} images of {self.eruptions:,} separate eruption(s)"
-        sentences = [f"{counts} in {self.simulations:,} simulation(s), labelled by {self.labels}."]
+        counts = f"{self.images:,} images of {counted(self.eruptions, 'separate eruption[s]')}"
+        sentences = [f"{counts} in {counted(self.simulations, 'simulation[s]')}, labelled by {self.labels}."]
         if self.held_out:
             sentences.append(f"Whole {self.held_out} are held out.")
         if self.synthetic:
@@ -76,7 +77,7 @@ def basis_of(rows: pd.DataFrame, *, left_out: int) -> Basis:
     count = counted.loc[counted["fee"] == 1, "episode"].nunique()
     cautions = []
     if left_out:
-        cautions.append(f"{left_out:,} simulation(s) whose labels are all of one class are left out.")
+        cautions.append(counted(left_out, "simulation[s] whose labels are all of one class [is|are] left out."))
     if rows["fold"].nunique() < 2:
         cautions.append(ONE_ERUPTION)
     elif count < LEAST_ERUPTIONS:

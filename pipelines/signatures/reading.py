@@ -11,6 +11,7 @@ from pipelines.errors import UserError
 from pipelines.signatures.features import MODEL_PARAMETERS, Features
 from pipelines.tables.reading import open_table
 from pipelines.timeseries.reading import TIME
+from pipelines.words import counted
 
 LABEL_NAMES = "fee", "is_fee", "label"
 MOST_COLUMNS = 200
@@ -36,7 +37,7 @@ def read_features(path: Path) -> tuple[Features, list[str]]:
 
     notes = []
     if unlabelled := rows[label].isna().sum():
-        notes.append(f"{unlabelled:,} row(s) have no label, and are left out.")
+        notes.append(counted(unlabelled, "row[s] [has|have] no label, and [is|are] left out."))
         rows = rows.dropna(subset=label)
     notes += [f"{column} is text, and is left out." for column in others if column not in numeric]
 

@@ -17,6 +17,7 @@ from pipelines.timeseries.lags import find_lags
 from pipelines.timeseries.onsets import event_timings
 from pipelines.timeseries.reading import FEE, TIME
 from pipelines.timeseries.resampling import ENOUGH_EVENTS, separate_eruptions
+from pipelines.words import counted
 
 # The seconds in each unit that a heading can name. The seconds in t_g depend on the source.
 UNITS: dict[str, float | None] = {
@@ -107,7 +108,8 @@ def table_lags(path: str | Path, of: str, *, max_lag: float | None = None) -> No
     if events is None:
         return Noted(found.table, found.method)
     if events < ENOUGH_EVENTS:
-        return Noted(found.table.assign(events=events), f"{events} separate event(s). --each gives each one's values.")
+        advice = counted(events, "separate event[s]. --each gives each one's values.")
+        return Noted(found.table.assign(events=events), advice)
     return Noted(found.table.assign(events=events), found.method)
 
 

@@ -20,6 +20,7 @@ from pipelines.tables.opening import BLOCK, first_text, is_text
 from pipelines.vlbi.arrays import ARRAYS, MJD_EPOCH, Array, Setup
 from pipelines.vlbi.orbits import Orbit, read_ephemeris
 from pipelines.vlbi.stations import Mount, Station, station
+from pipelines.words import counted
 
 COLUMNS = (
     *("NAME", "X", "Y", "Z", "SEFDR", "SEFDL"),
@@ -105,7 +106,7 @@ def _parse(path: Path, text: str) -> Array:
         except UserError as error:
             raise UserError(f"{path}, line {number}: {error}") from None
     if not 2 <= len(stations) <= MOST_STATIONS:
-        raise UserError(f"{path}: It has {len(stations)} station(s). An array has 2 to {MOST_STATIONS}.")
+        raise UserError(f"{path}: It has {counted(len(stations), 'station[s]')}. An array has 2 to {MOST_STATIONS}.")
     for code, each in stations.items():
         if not any(each.position):
             flown = orbits.get(code) or _ephemeris(path, code)

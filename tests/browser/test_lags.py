@@ -18,7 +18,7 @@ def exported(page, title):
 
 def test_lags_facets_and_a_light_curve(trained, serve, visit, tmp_path):
     page = visit(f"{serve(trained.root).link}&page=movie&tab=What+leads+what")
-    expect(card(page, "Cross-correlations")).to_contain_text("separate event(s) in 1 movie(s)")
+    expect(card(page, "Cross-correlations")).to_contain_text("in 1 movie of")
     page.get_by_label("Lags behind").select_option(QUANTITY)
     expect(card(page, "Lags").locator("tbody tr")).to_have_count(8)
     np.testing.assert_allclose(exported(page, "Lags")["lag"], trained.table("lags", of="phi")["lag"])

@@ -23,7 +23,7 @@ def test_the_train_page_judges_compares_pins_and_cancels(trained, serve, visit):
     drawer = page.locator(".fee-drawer")
     expect(finding).to_contain_text(f"finds {found.statistics['TPR']:.0%} of held-out FEE images")
     finding.get_by_text("2 cautions").click()
-    expect(page.get_by_text("30 label(s) added or changed")).to_be_visible()
+    expect(page.get_by_text("30 labels added or changed")).to_be_visible()
     page.keyboard.press("Escape")
 
     assert download(page, "How the detector scores", "PDF").startswith(b"%PDF")

@@ -30,7 +30,7 @@ LINKS = {
         "series=coarse-grmhd MAD a=0.2 i=163 R_high=1 228 GHz thermal&tab=Cavities&large_qu=true",
         "t=2200",
     ],
-    "Signatures": ["feature=m_net", 'preset=full&r_high=[1]&tab=Importance', "cited=true"],
+    "Signatures": ["feature=m_net", "preset=full&r_high=[1]&tab=Importance", "cited=true"],
     "Forecast": ["tab=Coverage&source=sgra", "tab=Baselines"],
     "Fit": ["model=thin&tab=Violins", "show=new", "show=new&mass_ratio=1.2&scatter=false", "model=thick"],
     "Calibration": ["quantity=spin&level=3", 'by=["night"]&tab=Heat+map', "table=1", "other=2"],

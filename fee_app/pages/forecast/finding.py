@@ -18,6 +18,7 @@ from pipelines.forecast.wording import basis, cautions, nights, verdict
 from pipelines.labels.resolution import view_labels
 from pipelines.library.catalog import catalog
 from pipelines.signatures.held_out import ONE_ERUPTION
+from pipelines.words import agreeing
 
 QUESTION = "Could a telescope see an eruption? There is no forecast yet."
 BACKGROUND = (
@@ -75,4 +76,4 @@ def _headlines(forecast: Forecast) -> list[Headline]:
         headlines.append(Headline(f"{first['baseline']:.0%}", f"{meaning}; a guess is 50%"))
     if pd.notna(first["perfect_images"]):
         headlines.append(Headline(f"{first['perfect_images']:.0%}", "by networks on perfect images"))
-    return [*headlines, Headline(f"{first['eruptions']:,}", "separate eruption(s)")]
+    return [*headlines, Headline(f"{first['eruptions']:,}", agreeing(first["eruptions"], "separate eruption[s]"))]

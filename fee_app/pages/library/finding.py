@@ -12,6 +12,7 @@ from pipelines.library.catalog import catalog, is_current, problems
 from pipelines.library.relations import unscored_note
 from pipelines.project.folder import Project
 from pipelines.tables.writing import write_table
+from pipelines.words import counted
 
 UNFINISHED = "Indexing is under way or was stopped, so this may be only a part of the library."
 NO_IMAGES = "There are no images yet. Add a folder of images, or trace some from fluid dumps."
@@ -28,7 +29,7 @@ def library_finding(project: Project, rows: pd.DataFrame) -> Finding:
     if total == 0:
         return Finding(sentence=NO_IMAGES if is_finished else "Indexing has found no image so far.", cautions=cautions)
     sentence = _sentence(found, total)
-    folders = _counted(len(project.settings.sources), "added folder")
+    folders = counted(len(project.settings.sources), "added folder[s]")
     return Finding(
         sentence=sentence if is_finished else f"{sentence} Indexing has not finished.",
         headlines=[
@@ -47,9 +48,9 @@ def library_finding(project: Project, rows: pd.DataFrame) -> Finding:
 
 
 def _sentence(found: Census, total: int) -> str:
-    simulations = _counted(found.simulations, "simulation")
+    simulations = counted(found.simulations, "simulation[s]")
     if found.images == total:
-        return f"The library holds {_counted(total, 'image')} of {simulations}."
+        return f"The library holds {counted(total, 'image[s]')} of {simulations}."
     if found.images == 0:
         return f"None of the library's {total:,} images fits these filters."
     return f"These filters leave {found.images:,} of {total:,} images, from {simulations}."
@@ -62,12 +63,8 @@ def _cautions(project: Project, found: Census) -> list[str]:
         "Images whose pixels are also filed under other parameters: {:,}. “Show” finds them.": found.copies,
         "Images whose header, name and options disagree: {:,}. “Show” finds them.": found.disagreeing,
     }
-    counted = [sentence.format(count) for sentence, count in counts.items() if count]
-    return [*counted, unscored_note(catalog(project)), lost_labels_warning(project)]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+    sentences = [sentence.format(count) for sentence, count in counts.items() if count]
+    return [*sentences, unscored_note(catalog(project)), lost_labels_warning(project)]
 
 
 def _download(name: str, table: Callable[[], pd.DataFrame]) -> Download:

@@ -12,6 +12,7 @@ from fee_app.ui.visit import Visit
 from pipelines.errors import UserError
 from pipelines.labels.batches import undo_batch
 from pipelines.labels.importing import Imported, import_labels
+from pipelines.words import counted
 
 CLASSES = {"In the file": "", "FEE": "fee", "non-FEE": "non-fee"}
 
@@ -67,6 +68,6 @@ class ImportForm:
 
     def _undo(self, batch: str) -> None:
         def undone(count: int) -> None:
-            self.result.objects = [note(f"The import of {count:,} label(s) is undone.", "plain")]
+            self.result.objects = [note(f"The import of {counted(count, 'label[s]')} is undone.", "plain")]
 
         self.visit.as_owner(lambda: undo_batch(self.visit.project, batch, self.visit.person), undone)

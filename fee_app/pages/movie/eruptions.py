@@ -93,7 +93,7 @@ class Eruptions:
             return [why_none, every_point] if rows["cavity_angle"].notna().any() else [why_none]
         basis = f"{speeds_note(rows)} {score_basis(visit.project, rows)} {self._scale.note}".strip()
         figures = [when_picked(made, self._seek_picked) for made in track_figures(rows, self._scale)]
-        caption = f"Each line and dot is one of {len(tracks)} track(s), and a bar is a standard error. {basis}"
+        caption = f"Each line and each dot is a track, and a bar is a standard error. {basis}"
         table = self._table(
             f"Tracks ({len(tracks)})", tracks, TRACK_COLUMNS, f"Click a row to go to it. {basis}", self._seek
         )

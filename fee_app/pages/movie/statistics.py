@@ -24,6 +24,7 @@ from pipelines.movies.series import kept_rows
 from pipelines.movies.settings import VOTES
 from pipelines.movies.tables import EVENT_RATES, EVENT_TIMES, ROTATION_RATES, rotation_table
 from pipelines.timeseries.events import in_events
+from pipelines.words import agreeing
 
 
 class Column(NamedTuple):
@@ -93,11 +94,11 @@ class Statistics:
         def open_bar(picked: pd.DataFrame) -> None:
             bar = picked.iloc[0]
             events = by_vote[bar["vote"]]
-            counted = events[scaled[bar["vote"]][bar["column"]].between(bar["low"], bar["high"])]
+            in_bar = events[scaled[bar["vote"]][bar["column"]].between(bar["low"], bar["high"])]
             if bar["column"] == "duration":
-                counted = counted[~counted["censored"]]
-            title = f"Frames of {len(counted)} {bar['vote']} event(s)"
-            show_images(self._visit, rows[in_events(rows["clock"], counted)], title, chosen_by=in_view(rows))
+                in_bar = in_bar[~in_bar["censored"]]
+            title = f"Frames of {len(in_bar)} {bar['vote']} {agreeing(len(in_bar), 'event[s]')}"
+            show_images(self._visit, rows[in_events(rows["clock"], in_bar)], title, chosen_by=in_view(rows))
 
         figures = [when_picked(made, open_bar) for made in event_histograms(scaled, self._scale.time_unit)]
         caption = f"An event that the edge of the data cuts has no duration. {self._basis}"

@@ -25,6 +25,7 @@ from pipelines.review.agreement import confusion
 from pipelines.review.comparison import Pair
 from pipelines.review.rulings import disputed_views
 from pipelines.review.strategies import QueueSpec, make_queue
+from pipelines.words import counted
 
 IMAGES_A_PAGE = 10
 KEY = "Blue is agreement and amber is disagreement; each is strongest in its fullest cell. A cell shows its images."
@@ -145,7 +146,7 @@ class Comparison:
             visit.go({"page": "label", "queue": queue})
 
         return button(
-            f"Adjudicate {count:,} disputed image(s)",
+            f"Adjudicate {counted(count, 'disputed image[s]')}",
             lambda: visit.as_owner(new_queue, open_queue),
             primary=True,
             disabled=not (may(visit.person, Right.MANAGE) and count),

@@ -12,6 +12,7 @@ from pipelines.review import comparison
 from pipelines.review.comparison import Pair
 from pipelines.review.rulings import disputed_views, ruling_table
 from pipelines.tables.writing import write_table
+from pipelines.words import counted
 
 FEW_IMAGES = 30
 EXPORTS = {
@@ -76,7 +77,7 @@ def _cautions(project: Project, pair: Pair) -> list[str]:
     if pair.images < FEW_IMAGES:
         cautions.append(f"With only {pair.images} images in common, κ is uncertain.")
     if pair.undecided:
-        cautions.append(f"κ leaves out {pair.undecided:,} image(s) that one of the two called unsure or bad.")
+        cautions.append(f"κ leaves out {counted(pair.undecided, 'image[s]')} that one of the two called unsure or bad.")
     views = comparison.paired(project, pair.first, pair.second).index
     synthetic = comparison.shown_images(project, views)["synthetic"].sum()
     if synthetic:

@@ -10,6 +10,7 @@ from fee_app.ui.live import live_column
 from fee_app.ui.visit import Visit
 from pipelines.labels.database import back_up, backups
 from pipelines.labels.resolution import annotators, choose_trainers
+from pipelines.words import counted
 
 PLACES = ("First", "Second", "Third", "Fourth")
 
@@ -22,8 +23,9 @@ def trainers_card(visit: Visit) -> Part:
 def backups_card(visit: Visit) -> Part:
     def describe() -> list[Part]:
         kept = backups(visit.project)
-        state = f"The newest of {len(kept)} backup(s) is {kept[-1].name}." if kept else "There is no backup yet."
-        return [note(state, "plain")]
+        if not kept:
+            return [note("There is no backup yet.", "plain")]
+        return [note(f"The project has {counted(len(kept), 'backup[s]')}. The newest is {kept[-1].name}.", "plain")]
 
     def back_up_now() -> None:
         visit.as_owner(lambda: back_up(visit.project), lambda _: description.refresh())

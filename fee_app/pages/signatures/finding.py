@@ -28,6 +28,7 @@ from pipelines.signatures.analysis import FeatureFits
 from pipelines.signatures.features import Choice
 from pipelines.signatures.logistic import SEPARATED
 from pipelines.tables.digits import format_with_error
+from pipelines.words import counted
 
 FEW_GROUPS = 10
 
@@ -54,7 +55,8 @@ def finding(project: Project, state: SignaturesState, fits: dict[str, FeatureFit
         cautions.append("Some or all of the images are synthetic, so these signatures are no physics.")
     fee_groups = found.features.groups[found.features.fee == 1].nunique()
     if fee_groups < FEW_GROUPS:
-        cautions.append(f"The FEEs lie in only {fee_groups} independent group(s), which may all be of one eruption.")
+        groups = counted(fee_groups, "independent group[s]")
+        cautions.append(f"The FEEs lie in only {groups}, which may all be of one eruption.")
     for electrons, each in fits.items():
         cautions += [f"{electrons}, {note}" if len(fits) > 1 else note for note in each.notes]
     report = Download("Report with these settings", [".zip"], partial(_write_report, project, state.choice))

@@ -28,6 +28,7 @@ from pipelines.labels.resolution import lost_labels_warning
 from pipelines.library.catalog import catalog
 from pipelines.project.folder import Project
 from pipelines.tables.writing import write_table
+from pipelines.words import agreeing
 
 
 def opening(visit: Visit, state: TrainState) -> list[Part]:
@@ -102,11 +103,12 @@ def _how_good_it_is(found: Evaluation) -> tuple[str, list[Headline]]:
     else:
         sentence = f"The detector finds {values['TPR']:.0%} of held-out FEE images,"
         sentence += f" and {values['precision']:.0%} of its finds are right."
+    eruptions = found.rows["event"].nunique()
     headlines = [
         Headline(f"{values['ROC-AUC']:.3f}", "ROC-AUC, where 1 is perfect"),
         Headline(f"{values['F1']:.2f}", "F1, where 1 is perfect"),
         Headline(f"{len(found.rows):,}", "images judged"),
-        Headline(f"{found.rows['event'].nunique():,}", "separate eruption(s)"),
+        Headline(f"{eruptions:,}", agreeing(eruptions, "separate eruption[s]")),
     ]
     return sentence, headlines
 

@@ -29,6 +29,7 @@ from pipelines.jobs.runs import Run
 from pipelines.labels.queues import ChosenBy
 from pipelines.library.catalog import among, catalog
 from pipelines.library.facets import in_words
+from pipelines.words import counted
 
 CLASS_NAMES = {1: "FEE", 0: "non-FEE"}  # In the order of the confusion matrix's rows and columns.
 RUN_TITLES = {"run": "Run", "name": "Name", "recipe": "Recipe"}
@@ -98,9 +99,8 @@ def comparison(visit: Visit, state: TrainState) -> list[Part]:
     after = state.run.id
     images = flipped(visit.project, before, after)
     gained = int(images["now"].sum())
-    caption = (
-        f"From {before} to {after}, {gained:,} image(s) became FEE and {len(images) - gained:,} stopped being FEE."
-    )
+    lost = len(images) - gained
+    caption = f"From {before} to {after}, {counted(gained, 'image[s]')} became FEE and {lost:,} stopped being FEE."
     runs = metrics.run_table(visit.project)
     both = runs[runs["run"].isin([before, after])]
     shown = _three_decimals(both[[*RUN_TITLES, *metrics.STATISTICS]]).rename(columns=RUN_TITLES)

@@ -209,7 +209,7 @@ def test_imported_state_dicts_score_what_their_authors_script_does(members, stat
 
     as_format_1(run)
     project = pipelines.open_project(project.root)
-    assert project.table("scores")["member_1"].isna().all() and "3 image(s) not scored" in staleness(project)
+    assert project.table("scores")["member_1"].isna().all() and "3 images not scored" in staleness(project)
     project.score()
     assert project.table("scores")["member_1"].tolist() == pytest.approx(theirs, abs=1e-3)
 

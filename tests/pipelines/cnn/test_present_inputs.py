@@ -68,7 +68,7 @@ def test_setting_theta_g_scores_wide_images_again(frames, sample_run, tmp_path):
     by_the_ring = project.table("scores").sort_values("path")["probability"]
 
     project.add(tmp_path / "wide", values={"theta_g": frames[0].header.theta_g})
-    assert "11 image(s) not scored" in staleness(project) and scores(project)["probability"].isna().all()
+    assert "11 images not scored" in staleness(project) and scores(project)["probability"].isna().all()
     assert project.score().status().message.startswith("Scored 11 images.")
     shipped = pd.read_parquet(sample_run / "scores").set_index("image_id")
     expected = shipped.loc[[frame.content_id for frame in frames], MEMBERS].to_numpy()
@@ -127,9 +127,9 @@ def test_scores_of_format_1_serve_until_their_images_are_scored_again(weights, t
     project = pipelines.open_project(tmp_path / "format-1")
     before = project.table("scores")["probability"]
     statistics = evaluate(project, active_run(project)).statistics
-    assert "20 image(s) to score again" in staleness(project)
+    assert "20 images to score again" in staleness(project)
     assert project.score().status().message.startswith("Scored 20 images.")
-    assert "image(s)" not in staleness(project) and abs(project.table("scores")["probability"] - before).max() < 0.01
+    assert "image" not in staleness(project) and abs(project.table("scores")["probability"] - before).max() < 0.01
     assert evaluate(project, active_run(project)).statistics == pytest.approx(statistics)
 
 
@@ -168,7 +168,7 @@ def test_labels_that_scores_picked_train_but_do_not_judge(trained):
     assert rows.loc[rows["view"].isin([*quiet["view"], *movie["view"]]), "fee"].tolist() == [1] * (2 * 3 + 4)
     found = judged_set(rows)
     assert found.rows.set_index("image_id")["fee"].to_dict() == judged.set_index("image_id")["fee"].to_dict()
-    assert found.caution.startswith("4 label(s)") and "3 label(s)" in found.caution
+    assert found.caution.startswith("4 labels") and "3 labels" in found.caution
 
 
 def test_a_pin_is_told_and_new_labels_make_a_new_job(trained):
@@ -191,9 +191,9 @@ def test_images_and_labels_that_the_networks_cannot_use_are_explained(frames, sa
     write_wide(frames[3], tmp_path / "usual" / "1.fits")
     project.rescan()
     for words in (project.score().status().message, staleness(project)):
-        assert "1 image(s) of low get no score" in words and "228 GHz" in words
+        assert "1 image of low gets no score" in words and "228 GHz" in words
     unused = unused_labels(project, None)
-    assert "1 because the file was rewritten" in unused and "1 label(s) have no image at the reference" in unused
+    assert "1 because the file was rewritten" in unused and "1 label has no image at the reference" in unused
 
 
 def test_cameras_share_their_snapshots_but_not_their_statistics(frames, sample_run, tmp_path):

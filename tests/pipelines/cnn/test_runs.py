@@ -66,7 +66,7 @@ def test_scores_are_inherited_judged_out_of_fold_and_go_stale(trained):
     assert judged_probability(trained)[one.index].item() == one[f"member_{labels['fold'][0] + 1}"].item()
     assert staleness(trained) == ""
     record(trained, table[table["time"] < 10_006], annotator="owner", label="fee")
-    assert "3 label(s)" in staleness(trained)
+    assert "3 labels" in staleness(trained)
 
 
 def test_scoring_is_incremental_and_finds_a_missing_scale(trained, tmp_path):
@@ -74,7 +74,7 @@ def test_scoring_is_incremental_and_finds_a_missing_scale(trained, tmp_path):
     source = trained.image(item)
     write_fits(Image(i=np.pad(source.i[::-1], 20), pixel_size=source.pixel_size), tmp_path / "new" / "image.fits")
     trained.add(tmp_path / "new")
-    assert "1 image(s) not scored" in staleness(trained)
+    assert "1 image not scored" in staleness(trained)
     assert trained.score().status().message.startswith("Scored 1 images.")
     assert trained.table("scores").query("path.str.endswith('.fits')")["probability"].item() > 0.5
 

@@ -208,7 +208,7 @@ def test_labelled_images_without_a_scale_are_counted_and_do_not_train(tmp_path):
         project, table, annotator="owner", label=np.where(table["time"].between(4e3, 9e3), "fee", "non-fee").tolist()
     )
     run = project.train(recipe="quick", epochs=1)
-    assert len(frozen_labels(run)) == 12 and "1 labelled image(s) with no θ_g" in description(run).unused_labels
+    assert len(frozen_labels(run)) == 12 and "1 labelled image with no θ_g" in description(run).unused_labels
     assert staleness(project) == ""
 
 
@@ -229,7 +229,7 @@ def test_a_simulation_that_is_left_out_does_not_teach_its_own_judge(trained, fee
     found = pd.read_csv(io.StringIO(done.out), index_col="left_out")
     assert len(found) == 5 and found.loc[table["simulation"].iloc[0], "F1_forced"] < 0.15
     assert found["images"].iloc[:-1].sum() == found.loc["All", "images"] == 300
-    assert "separate eruption(s) of 4 simulation(s)" in done.err and active_run(trained).id == "0002-train"
+    assert "separate eruptions of 4 simulations" in done.err and active_run(trained).id == "0002-train"
     assert trained.table("holdout")["F1"].tolist() == pytest.approx(found["F1"].tolist(), nan_ok=True)
 
     assert trained.hold_out("inclination", recipe="standard", epochs=1, workers=1)["left_out"].tolist()[-2:] == [

@@ -152,7 +152,7 @@ def test_one_eruption_gives_no_accuracy_and_no_blur_map(fee, tmp_path):
     assert "One eruption cannot" in fee("detectability", project.root).err
 
     max(library.glob("*.h5")).unlink()
-    assert "1 image(s) could not be observed" in fee("forecast", project.root, "--array", "eht2017").err
+    assert "1 image could not be observed" in fee("forecast", project.root, "--array", "eht2017").err
     assert read_forecast(project).basis.images == row["images"] - 1
 
     write_uvfits(observe(read_image(ERUPTING)), tmp_path / "sgra.uvfits")

@@ -156,7 +156,7 @@ def test_an_absent_scheduler_gets_one_line(fee, practice, monkeypatch):
 @pytest.mark.acceptance
 def test_a_riaf_library_and_a_fit_run_on_dask_and_a_fit_cut_short_says_so(cluster, fee, tmp_path):
     address, _ = cluster
-    assert "at 0 point(s)" in fee("riaf", "library", tmp_path / "riafs", "--count", 128, "--scheduler", address).err
+    assert "at 0 points" in fee("riaf", "library", tmp_path / "riafs", "--count", 128, "--scheduler", address).err
     fee(
         "riaf",
         "image",

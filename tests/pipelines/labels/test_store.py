@@ -172,5 +172,5 @@ def test_labels_whose_file_was_rewritten_or_lost_are_counted(fee, tmp_path):
     files[1].unlink()
     project.rescan()
     assert project.lost_labels()["problem"].tolist() == ["the file was rewritten", "the file is missing"]
-    assert "2 label(s) are left out" in fee("labels", "export", project.root).err
+    assert "2 labels are left out" in fee("labels", "export", project.root).err
     assert "0.h5" in fee("labels", "lost", project.root).out

@@ -197,7 +197,7 @@ def test_what_is_impossible_or_matches_nothing_is_listed(tmp_path):
         "log_a0.5.csv: It matches the time of no image of early",
         "empty: It holds no images",
         "notes.txt: It holds no images",
-        "0.png: 2 picture(s) in this folder were passed over, since they hold no intensities. The formats that are",
+        "0.png: 2 pictures in this folder were passed over, since they hold no intensities. The formats that are",
     ):
         assert words in listed
     assert len(project.catalog()) == 12 and project.catalog()["spin"].max() < 0
@@ -217,7 +217,7 @@ def test_a_simulation_without_the_reference_frequency_says_why_it_has_no_scores(
     project = indexed(tmp_path, movie(tmp_path / "usual"), movie(tmp_path / "low", {"header/freqcgs": 86e9}))
     notes = project.catalog().groupby("frequency")["score_note"].first()
     assert notes[228] == "" and "at the reference frequency of 228 GHz" in notes[86]
-    assert f"3 image(s) of low a=-0.3 get no score. {notes[86]}" in summary(project)
+    assert f"3 images of low a=-0.3 get no score. {notes[86]}" in summary(project)
 
 
 def test_options_add_up_are_shown_and_can_be_taken_away(fee, tmp_path):

@@ -61,7 +61,7 @@ def test_many_views_of_few_eruptions_get_no_interval():
     study = LagStudy(views)
     assert study.summary[["low", "onset_low", "peak_high", "p_value"]].isna().all(axis=None)
     assert study.stack("phi")["low"].isna().all() and study.stack("phi").filter(like="eruption_").shape[1] == 7
-    assert len(plots.timing_text(study)) == 21 and "7 separate event(s) in 3 movie(s)" in study.basis
+    assert len(plots.timing_text(study)) == 21 and "7 separate events in 3 movies" in study.basis
     summary = event_summary(views)
     assert summary["rate"] == pytest.approx(7 / 3) and np.isnan(summary["rate_low"])
     assert np.isnan(rotation_summary(views, 72)[1]["omega_low"])

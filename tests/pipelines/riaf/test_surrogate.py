@@ -68,7 +68,7 @@ def test_a_flux_out_of_reach_is_reported_for_that_depth_alone(monkeypatch):
 
 @pytest.mark.acceptance
 def test_a_library_resumes_and_trains(fee, tmp_path):
-    assert "at 0 point(s)" in fee("riaf", "library", tmp_path, "--count", 128).err
+    assert "at 0 points" in fee("riaf", "library", tmp_path, "--count", 128).err
     made = (tmp_path / "part-00000.safetensors").stat().st_mtime_ns
     fee("riaf", "library", tmp_path, "--count", 512)
     assert (tmp_path / "part-00000.safetensors").stat().st_mtime_ns == made

@@ -150,7 +150,7 @@ def test_the_command_explains_what_has_no_number(fee, tmp_path):
     rows.loc[:9, "c"] = np.nan
     rows.to_csv(tmp_path / "table.csv", index=False, sep=";", decimal=",")
     result = fee("signatures", tmp_path / "table.csv", "-o", tmp_path / "out")
-    for words in ("flat: It is constant", "split: It separates", "10 row(s) with missing values of c", "name is text"):
+    for words in ("flat: It is constant", "split: It separates", "10 rows with missing values of c", "name is text"):
         assert words in result.err
     fits = pd.read_csv(tmp_path / "out" / "logistic.csv", index_col="feature")
     assert (
