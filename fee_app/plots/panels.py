@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from bokeh.core.properties import value as constant
-from bokeh.models import Axis, Legend
+from bokeh.models import Axis, Legend, NoOverlap
 from bokeh.plotting import figure
 from numpy.typing import ArrayLike
 
@@ -116,6 +116,7 @@ def strip(marginals: Sequence[Marginal], titles: Sequence[str], rows: Sequence[s
     draw_lines(plot, [border(place, bottom, 0.5) for place in range(len(marginals))], color=GREY, line_alpha=0.5)
     draw_titles(plot, titles, np.arange(len(titles)), 0.5 + title_room / 2)
     set_panel_ticks(plot.xaxis[0], marginals, count=2 if len(marginals) > 4 else 3)
+    plot.xaxis.major_label_policy = NoOverlap(min_distance=3)
     names = {-place: name for place, name in enumerate(rows)}
     plot.yaxis.update(ticker=list(names), major_label_overrides=names)
     return plot

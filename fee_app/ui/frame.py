@@ -22,7 +22,8 @@ TAB_STYLE = """
 :host { width: 100%; border-bottom: 1px solid var(--line); scroll-margin-top: 150px; }
 :host .bk-btn-group { flex-wrap: wrap; }
 :host .bk-btn-group > .bk-btn.bk-btn.bk-btn {
-  flex: none; padding: 7px 14px; border: 0; border-bottom: 2px solid transparent; border-radius: 0;
+  flex: none; padding: 7px clamp(8px, 2vw - 12px, 14px);
+  border: 0; border-bottom: 2px solid transparent; border-radius: 0;
   color: var(--faint) !important; background: none !important; box-shadow: none !important;
 }
 :host .bk-btn-group > .bk-btn.bk-btn.bk-btn:is(.bk-active, :hover) { color: var(--text) !important; }

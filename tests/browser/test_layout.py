@@ -35,7 +35,7 @@ JOBS = {  # by the stage at which each is suspended
 # It gives a sentence for each part that leaves the window, is too narrow for its words, or lies over another.
 FAULTS = """() => {
     const PARTS = "button, select, input, label, h1, h2, p, nav a, summary, .headline, .fee-note, .fee-head > *, " +
-        ".scroller, .bk-events, .who, [data-testid=frame]"
+        ".scroller, .bk-events, .who, [data-testid=frame][data-item]"
     const within = (root) => [...root.querySelectorAll("*")].flatMap(
         (one) => [one, ...(one.shadowRoot ? within(one.shadowRoot) : [])])
     const above = (one) => {

@@ -21,6 +21,7 @@ from pipelines.fitting.finished import FinishedFit
 
 BEST = ""
 BEST_MEASURED = {"The best measured": BEST}
+WHERE_THEY_FIT = {"display": "grid", "grid-template-columns": "repeat(auto-fit, minmax(450px, 1fr))"}
 
 
 class ChecksTab:
@@ -66,7 +67,8 @@ class ChecksTab:
         baselines = self._card(partial(check_entries.baseline_entry, fit))
         coverage = self._card(partial(check_entries.coverage_entry, fit))
         image = heading(self._visit, "The best image, in Jy per pixel", best_image_file(fit))
-        return [gains, row(baselines, coverage), box(image, note("It has north up and no scattering."))]
+        both = row(baselines, coverage, styles=WHERE_THEY_FIT)
+        return [gains, both, box(image, note("It has north up and no scattering."))]
 
     def _card(self, build: Callable[[], ReportEntry]) -> Part:
         """Return a check's card, or one that says why this fit does not allow it."""

@@ -171,6 +171,8 @@ class MoviePage:
 
     def _relist(self, listed: pd.DataFrame) -> None:
         """Follow a new list of series. The state is read only now, since a person may have changed it meanwhile."""
+        self.tabs.bar.visible = not listed.empty
+        self.controls.enable(series=not listed.empty)
         self._set(self._present_state())
         self.controls.show(self.state, menus_for(self.project, self.state.series))
 

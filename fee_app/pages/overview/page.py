@@ -40,6 +40,7 @@ def build(visit: Visit) -> Part:
     project = visit.project
     report = ReportFields(visit)
     listed = box()
+    report_holder = column()
 
     def version() -> object:
         statuses = {run.id: run.status() for run in list_runs(project)}
@@ -53,6 +54,8 @@ def build(visit: Visit) -> Part:
     def show(standing: Standing) -> list[Part]:
         links = [heading(visit, download.name, download, kind="listed") for download in standing.downloads]
         listed.objects = links or [note("Labels, scores and the report will be here.")]
+        offers_report = any(download.name == report.download().name for download in standing.downloads)
+        report_holder.objects = [report_card] if offers_report else []
         return _answer_and_steps(visit, standing)
 
     top = updated_column(visit, compute, show, version=version)
@@ -62,7 +65,8 @@ def build(visit: Visit) -> Part:
         column(section_title("From an observation to a calibrated fit"), fits),
         column(section_title("Downloads"), listed, styles=fixed("calc(40% - 6px)")),
     )
-    return column(top, eruption, fits_and_downloads, report.card())
+    report_card = report.card()
+    return column(top, eruption, fits_and_downloads, report_holder)
 
 
 def _answer_and_steps(visit: Visit, standing: Standing) -> list[Part]:

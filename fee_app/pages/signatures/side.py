@@ -13,7 +13,7 @@ from fee_app.ui.fields import check, select, several
 from fee_app.ui.settings import fold, group, helped, settings
 from fee_app.ui.visit import Visit
 from pipelines.labels import resolution
-from pipelines.library.catalog import catalog_version
+from pipelines.library.catalog import catalog, catalog_version
 from pipelines.library.facets import PARAMETERS
 from pipelines.signatures.features import KNOWN_FEATURES, TRAINING_LABELS, Choice, has_movies_and_snapshots, label_sets
 
@@ -37,6 +37,7 @@ class Possible(NamedTuple):
 
     label_sets: list[str]
     has_movies_and_snapshots: bool
+    has_images: bool
 
 
 class SignatureSettings:
@@ -63,7 +64,7 @@ class SignatureSettings:
         self._disable_overridden_preset()
         self.features.param.watch(lambda _: self._disable_overridden_preset(), "value")
         visit.follow(
-            lambda: Possible(label_sets(project), has_movies_and_snapshots(project)),
+            lambda: Possible(label_sets(project), has_movies_and_snapshots(project), not catalog(project).empty),
             self._offer,
             version=lambda: resolution.version(project),
         )
@@ -123,12 +124,15 @@ class SignatureSettings:
     def _offer(self, possible: Possible) -> None:
         self.labels.options = _label_menu(possible.label_sets)
         self.movies.disabled = not possible.has_movies_and_snapshots
+        for field in (self.features, self.published, self.labels, self.by, self.pool_cameras, self.feature):
+            field.disabled = not possible.has_images
+        self._disable_overridden_preset()
 
     def _offer_facets(self, facets: list[str]) -> None:
         self.facet.param.update(options=FIRST | {name: name for name in facets if name}, disabled=len(facets) < 2)
 
     def _disable_overridden_preset(self) -> None:
-        self.preset.disabled = bool(self.features.value)
+        self.preset.disabled = bool(self.features.value) or self.features.disabled
 
 
 def _label_menu(names: list[str]) -> dict[str, str]:
