@@ -1,11 +1,21 @@
 """What the components have in common."""
 
+import panel as pn
 import param
 from bokeh.document import Document
 from panel.custom import JSComponent
+from panel.reactive import Reactive
 
 
-class Component(JSComponent):
+class Batched(Reactive):
+    """A field whose change is answered in one message, since each message costs time for every model of the tab."""
+
+    def _process_events(self, events: dict[str, object]) -> None:
+        with pn.io.hold():
+            super()._process_events(events)
+
+
+class Component(Batched, JSComponent):
     """A component whose `script` is a plain ES module beside it. Browsers load those, so they can import each other."""
 
     script = param.String(constant=True)

@@ -16,6 +16,8 @@ from bokeh.events import RangesUpdate
 from bokeh.model import Model
 from bokeh.models.text import BaseText
 
+from fee_app.components.root_pane import changing
+
 # The properties whose changes BokehJS follows, beside all of a glyph's. Any other difference needs a new figure.
 CHANGEABLE: dict[type[Model], set[str]] = {
     models.Axis: {"axis_label", "major_label_overrides"},
@@ -70,7 +72,9 @@ class Drawing:
         self._latest = later._models
         for place, (shown, given) in enumerate(zip(self._models, later._models, strict=True)):
             changed = _differing(self._properties[place], later._properties[place])
-            shown.update(**{name: getattr(given, name) for name in changed})
+            if changed:
+                with changing(self.figures):
+                    shown.update(**{name: getattr(given, name) for name in changed})
             if isinstance(shown, models.ColumnDataSource):
                 shown.data = dict(given.data)
             elif isinstance(shown, models.Range1d) and changed and given.reset_start is None:

@@ -53,21 +53,20 @@ def _within(parts: Sequence[Part]) -> Iterator[Part]:
 
 def _successions(old_parts: list[Part], new_parts: list[Part], staying: set[int]) -> Iterator[_Succession]:
     """Yield each new part that can take over from the old one in its place, a container after what it holds."""
+    are_beside_plots = any(isinstance(part, Plot) for part in _within(new_parts))
     for old, new in zip(old_parts, new_parts, strict=False):
         if type(old) is not type(new) or not staying.isdisjoint(map(id, _within([old]))):
             continue
         if isinstance(old, Markup | Plot):
             yield _Succession(old, new, new_parts)
-        elif type(old) is Flex and type(new) is Flex and not new.is_drawn and _is_worth_keeping(new):
+        elif type(old) is Flex and type(new) is Flex and not new.is_drawn and (are_beside_plots or _is_plain(new)):
             yield from _successions(old.objects, new.objects, staying)
             yield _Succession(old, new, new_parts)
 
 
-def _is_worth_keeping(container: Flex) -> bool:
-    """Widgets are always built anew, which is quickest if all in one container are."""
-    parts = list(_within(container.objects))
-    has_widgets = any(isinstance(part, Viewable) and not isinstance(part, Flex) for part in parts)
-    return not has_widgets or any(isinstance(part, Plot) for part in parts)
+def _is_plain(container: Flex) -> bool:
+    """Widgets are always built anew. That is quickest if all in one container are, unless it makes plots be redrawn."""
+    return not any(isinstance(part, Viewable) and not isinstance(part, Flex) for part in _within(container.objects))
 
 
 def _take_over(succession: _Succession) -> None:

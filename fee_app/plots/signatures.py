@@ -168,7 +168,7 @@ def waterfall(forest: ExplainedForest, row: int) -> figure:
 
 def _ranked(forest: ExplainedForest) -> list[str]:
     """Return the most important features, from the bottom of a figure to its top."""
-    return forest.importance["feature"].head(MOST_FEATURES).tolist()[::-1]
+    return forest.ranked[:MOST_FEATURES][::-1]
 
 
 def _chart_of_rows(x_title: str, names: list[str]) -> figure:

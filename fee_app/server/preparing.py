@@ -15,6 +15,8 @@ from fee_app.ui.hub import Hub
 from pipelines.cnn.scores import scores, staleness
 from pipelines.labels.resolution import view_labels
 from pipelines.library.catalog import catalog
+from pipelines.library.facets import Facets
+from pipelines.movies.series import kept_rows
 from pipelines.project.folder import Project
 
 LULL = 1.0  # seconds since a page last had something computed
@@ -57,6 +59,9 @@ def _later_steps(project: Project) -> Iterator[Step]:
     yield partial(_read_overview, project)
     yield partial(_load_scatter, project)
     yield partial(_read_fit, project)
+    yield partial(_fit_features, project)
+    for series in _movies(project):
+        yield partial(kept_rows, project, series)
 
 
 def _read_overview(project: Project) -> None:
@@ -78,3 +83,19 @@ def _read_fit(project: Project) -> None:
 
     for run in finished_runs(project)[-1:]:
         opened(run.folder / POSTERIOR).truth_pixels()
+
+
+def _fit_features(project: Project) -> None:
+    from pipelines.signatures.analysis import fit_project
+    from pipelines.signatures.features import Choice
+
+    fit_project(project, Choice())
+
+
+def _movies(project: Project) -> list[str]:
+    """Return the names of the movies that the Movie page's tabs pool, or none if the project cannot be read."""
+    from pipelines.movies.pools import chosen_movies
+
+    with suppress(Exception):
+        return chosen_movies(project, Facets()).index.tolist()
+    return []

@@ -86,12 +86,10 @@ class BrowserTab:
             self._leave()
             if kept and is_return and settings in ({}, kept.query):
                 self._return_to(kept)
-            elif kept is None or not self._turn(kept, settings):
-                self._open(page, settings)
-            elif is_return:
-                self._return_to(kept)
+            elif kept and self._turn(kept, settings):
+                self._go_on_with(kept)
             else:
-                self._stay()
+                self._open(page, settings)
 
     def complain(self, error: Exception) -> None:
         self.visit.complain(error)
@@ -127,11 +125,14 @@ class BrowserTab:
         except Exception:
             return False
 
-    def _stay(self) -> None:
-        self._deck.show(self.visit.page)
-        self.visit.remember()
-        self.visit.watchers.resume()
+    def _go_on_with(self, visit: Visit) -> None:
+        """Show a page that has taken a link's settings. What they change is faded until it has been computed."""
+        self.visit = visit
+        visit.remember()
+        visit.watchers.resume()
+        self._deck.show(visit.page)
         self.bridge.scroll_to_top()
+        self._poll()
 
     def _return_to(self, visit: Visit) -> None:
         self.visit = visit

@@ -7,6 +7,7 @@ from bokeh.models.dom import HTML
 from panel.widgets import Button, RadioButtonGroup, Select, TextInput, Widget
 from param.parameterized import Event
 
+from fee_app.components.base import Batched
 from fee_app.components.controls import Check, Chips, NumberField, PathField
 from fee_app.components.markup import escaped
 from pipelines.tables.latex import SUBSCRIPT
@@ -93,9 +94,9 @@ class _Subscripted(Widget):
         return properties
 
 
-class _Select(Select, _Subscripted):
+class _Select(Select, _Subscripted, Batched):
     pass
 
 
-class _TextInput(TextInput, _Subscripted):
+class _TextInput(TextInput, _Subscripted, Batched):
     pass

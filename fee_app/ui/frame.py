@@ -8,6 +8,7 @@ from bokeh.model import Model
 from bokeh.models import CustomJS, UIElement
 from panel.widgets import RadioButtonGroup, Widget
 
+from fee_app.components.base import Batched
 from fee_app.components.deck import Deck
 from fee_app.components.flex import Flex, Part
 from fee_app.ui.layout import WIDE, column
@@ -48,7 +49,7 @@ def fill_window(figure: Figure, *, reserved: int = 340, least: int = 300) -> Fig
     return figure
 
 
-class _TabBar(RadioButtonGroup):
+class _TabBar(RadioButtonGroup, Batched):
     """It scrolls up when another tab is chosen, since the tab's content would otherwise change out of sight."""
 
     def _get_model(

@@ -131,7 +131,7 @@ class Watchers:
             watcher.again = watcher.busy
 
     def resume(self) -> None:
-        """End a rest that took no time, and refresh what has changed as if the user had asked for it."""
+        """End the rest, and refresh what was asked for or left unfinished during it."""
         self._awake = True
         for watcher in self._all:
             if watcher.seen is NO_VERSION or watcher.busy:

@@ -4,6 +4,7 @@ A scoring job makes them for its FEE frames, and whatever is missing is made whe
 """
 
 import secrets
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -143,11 +144,30 @@ def _record(outline: Outline | None) -> dict[str, object]:
 
 def _stored(project: Project) -> pd.DataFrame:
     """Return all that is stored, indexed by `_ids`."""
-    files = tuple(sorted(_folder(project).glob("[!.]*")))
-    return project.memo("outlines", files, lambda: _read(files))
+    folder = _folder(project)
+    return project.memo("outlines", folder, _Shelf).holding(set(folder.glob("[!.]*")))
 
 
-def _read(files: tuple[Path, ...]) -> pd.DataFrame:
+class _Shelf:
+    """The rows of some files. A file never changes, so only those that are new are read."""
+
+    def __init__(self) -> None:
+        self._reading = threading.Lock()
+        self._files: set[Path] = set()
+        self._rows = _read([])
+
+    def holding(self, files: set[Path]) -> pd.DataFrame:
+        with self._reading:
+            if not files >= self._files:
+                self._rows = _read(sorted(files))
+            elif files != self._files:
+                rows = pd.concat([self._rows, _read(sorted(files - self._files))])
+                self._rows = rows[~rows.index.duplicated()]
+            self._files = files
+            return self._rows
+
+
+def _read(files: list[Path]) -> pd.DataFrame:
     parts = [STORED.empty_table()]
     for path in files:
         with suppress(OSError, pa.ArrowException), pq.ParquetFile(path) as file:  # What is damaged is made again.

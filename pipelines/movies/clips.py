@@ -140,7 +140,13 @@ def _left_out(rows: pd.DataFrame, rule: EventRule) -> str:
 
 
 def _training_caution(project: Project, rows: pd.DataFrame) -> str:
-    labels = frozen_labels(active_run(project))
+    run = active_run(project)
+
+    def fee_labels() -> pd.DataFrame | None:
+        frozen = frozen_labels(run)
+        return None if frozen is None else frozen[["image_id", "event"]].dropna()
+
+    labels = project.memo("eruptions trained on", run.folder, fee_labels)
     if labels is None or rows["out_of_fold"].isna().all():
         return ""
     eruptions = labels.loc[among(labels["image_id"], rows["scored_id"]), "event"].nunique()

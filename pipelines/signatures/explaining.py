@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pipelines.cnn.folds import assign_folds
-from pipelines.numerics.arrays import Booleans, Integers
+from pipelines.numerics.arrays import Booleans
 from pipelines.timeseries.resampling import student_quantile
+
+if TYPE_CHECKING:
+    from pipelines.signatures.forest import FoldForest
 
 LEAST_GROUPS = 3  # Of each class, for a forest.
 FEWEST_DRAWS = 6
@@ -17,15 +21,14 @@ MEASURES = ["shap", "permutation"]
 
 @dataclass(frozen=True, eq=False)
 class ExplainedForest:
-    """A forest's results. `z` and `shap` have one row for each row of the features that lacks no value."""
+    """A forest's results. `z` and `shap` have one row for each row of the features that lacks no value.
+
+    What the SHAP values do not need is worked out when it is first asked for.
+    """
 
     held_out: float
     """The class-weighted accuracy on groups that the forest never saw."""
     in_sample: float
-    depths: pd.DataFrame
-    """`held_out` and `in_sample` accuracy at each `depth`."""
-    importance: pd.DataFrame
-    """`feature`, `shap` and `permutation`, with the most important first. Each measure sums to 1."""
     z: pd.DataFrame
     shap: pd.DataFrame
     base: float
@@ -33,6 +36,29 @@ class ExplainedForest:
     rows: pd.DataFrame
     """Each row's `fee`, its `block`, and the `stretch` of time that is drawn as a whole."""
     seed: int
+    fold_forests: "list[FoldForest]"
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The features by their mean |SHAP value|, with the most important first."""
+        return self.shap.abs().mean().sort_values(ascending=False).index.tolist()
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        """`feature`, `shap` and `permutation`, with the most important first. Each measure sums to 1."""
+        from pipelines.signatures.forest import shuffle_losses
+
+        losses = shuffle_losses(self.fold_forests, self.z.to_numpy(), self._is_fee, self.seed)
+        sizes = pd.DataFrame({"shap": self.shap.abs().mean(), "permutation": np.maximum(losses, 0)})
+        return (sizes / sizes.sum()).loc[self.ranked].reset_index(names="feature")
+
+    @cached_property
+    def depths(self) -> pd.DataFrame:
+        """`held_out` and `in_sample` accuracy at each `depth`."""
+        from pipelines.signatures.forest import depth_scan
+
+        is_held = _held_with_both_classes(self._is_fee, [each.is_held for each in self.fold_forests])
+        return depth_scan(self.z.to_numpy(), self._is_fee, is_held, self.seed)
 
     @cached_property
     def bounded_importance(self) -> pd.DataFrame:
@@ -47,7 +73,7 @@ class ExplainedForest:
         table = self.importance.set_index("feature")
         errors = pd.DataFrame(np.nan, self.z.columns, MEASURES)
         if self.rows.groupby("fee")["stretch"].nunique().min() >= LEAST_GROUPS:
-            drawn = regrown_importances(self.z.to_numpy(), self.rows["fee"].to_numpy() == 1, stretches, self.seed)
+            drawn = regrown_importances(self.z.to_numpy(), self._is_fee, stretches, self.seed)
             for measure, values in zip(MEASURES, drawn, strict=True):
                 draws = pd.DataFrame(np.maximum(values, 0), columns=self.z.columns)
                 shares = draws.div(draws.sum(axis="columns"), axis="index").dropna()
@@ -58,10 +84,14 @@ class ExplainedForest:
             table[f"{measure}_high"] = (table[measure] + errors[measure]).clip(0, 1)
         return table.assign(stretches=len(names)).reset_index()
 
+    @property
+    def _is_fee(self) -> Booleans:
+        return self.rows["fee"].to_numpy() == 1
+
 
 def explained_forest(z: pd.DataFrame, rows: pd.DataFrame, seed: int) -> ExplainedForest:
     """Grow and explain the forest of z-scores without gaps. `rows` gives each one's `fee`, `block` and `stretch`."""
-    from pipelines.signatures.forest import balanced_accuracy, depth_scan, hold_out
+    from pipelines.signatures.forest import balanced_accuracy, fold_forests, held_out_accuracy
     from pipelines.signatures.random_forest import grow, verdicts
     from pipelines.signatures.shapley import shap_values
 
@@ -70,27 +100,24 @@ def explained_forest(z: pd.DataFrame, rows: pd.DataFrame, seed: int) -> Explaine
     folds = assign_folds(rows, seed).to_numpy()
     forest = grow(x, y, seed=seed)
     shap, base = shap_values(forest, x)
-    held_out, losses = hold_out(x, y, folds, seed)
-
-    importance = pd.DataFrame({"shap": abs(shap).mean(axis=0), "permutation": np.maximum(losses, 0)}, z.columns)
-    shares = importance / importance.sum()
+    others = fold_forests(x, y, folds, seed)
     return ExplainedForest(
-        held_out=held_out,
+        held_out=held_out_accuracy(others, x, y),
         in_sample=float(balanced_accuracy(y, verdicts(forest, x))),
-        depths=depth_scan(x, y, _held_with_both_classes(y, folds), seed),
-        importance=shares.sort_values("shap", ascending=False).reset_index(names="feature"),
         z=z,
         shap=pd.DataFrame(shap, z.index, z.columns),
         base=base,
         rows=rows,
         seed=seed,
+        fold_forests=others,
     )
 
 
-def _held_with_both_classes(y: Booleans, folds: Integers) -> Booleans:
+def _held_with_both_classes(y: Booleans, folds: list[Booleans]) -> Booleans:
     """Return the rows of the first fold that has both classes, or else of two folds that have them together."""
-    for fold in np.unique(folds):
-        is_held = folds == fold
+    for is_held in folds:
         if y[is_held].any() and not y[is_held].all():
             return is_held
-    return np.isin(folds, [folds[y][0], folds[~y][0]])
+    with_fees = next(is_held for is_held in folds if y[is_held].all())
+    without = next(is_held for is_held in folds if not y[is_held].any())
+    return with_fees | without

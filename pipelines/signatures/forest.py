@@ -3,6 +3,8 @@
 Throughout, `x` is [row, feature], and `y` says for each row whether it is a FEE.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -26,14 +28,34 @@ def balanced_accuracy(y: Booleans, said: Booleans) -> Floats:
     return (said[..., y].mean(axis=-1) + (~said[..., ~y]).mean(axis=-1)) / 2
 
 
-def hold_out(x: Floats, y: Booleans, folds: Integers, seed: int) -> tuple[float, Floats]:
-    """Return the pooled accuracy of forests on the fold that each never saw, and its loss [feature] by a shuffle."""
+class FoldForest(NamedTuple):
+    """A forest, and the rows that it never saw."""
+
+    forest: Forest
+    is_held: Booleans
+
+
+def fold_forests(x: Floats, y: Booleans, folds: Integers, seed: int) -> list[FoldForest]:
+    """Return a forest for each fold, which learns from all the others."""
+    held = [folds == fold for fold in np.unique(folds)]
+    return [FoldForest(grow(x[~is_held], y[~is_held], seed=seed), is_held) for is_held in held]
+
+
+def held_out_accuracy(forests: list[FoldForest], x: Floats, y: Booleans) -> float:
+    """Return the pooled accuracy of forests on the rows that each never saw."""
+    said = np.zeros(len(x), bool)
+    for forest, is_held in forests:
+        said[is_held] = verdicts(forest, x[is_held])
+    return float(balanced_accuracy(y, said))
+
+
+def shuffle_losses(forests: list[FoldForest], x: Floats, y: Booleans, seed: int) -> Floats:
+    """Return how much of the `held_out_accuracy` is lost [feature] by a shuffle."""
     rng = np.random.default_rng(seed)
     said = np.zeros((1 + x.shape[1] * SHUFFLES, len(x)), bool)
-    for fold in np.unique(folds):
-        is_held = folds == fold
-        said[:, is_held] = _said_when_shuffled(grow(x[~is_held], y[~is_held], seed=seed), x[is_held], x, rng)
-    return float(balanced_accuracy(y, said[0])), _losses(y, said)
+    for forest, is_held in forests:
+        said[:, is_held] = _said_when_shuffled(forest, x[is_held], x, rng)
+    return _losses(y, said)
 
 
 def regrown_importances(x: Floats, y: Booleans, stretches: Integers, seed: int) -> tuple[Floats, Floats]:

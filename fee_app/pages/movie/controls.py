@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
-import panel as pn
 from param.parameterized import Event
 from pydantic import ValidationError
 
@@ -138,8 +137,7 @@ class Controls:
         if self._showing:
             return
         try:
-            with pn.io.hold():  # All that follows goes to the browser as one message.
-                self._edit(name, None if event.new == "" else event.new)
+            self._edit(name, None if event.new == "" else event.new)
         except ValidationError as error:
             self._visit.complain(error)
             self._visit.later(lambda: event.old, lambda old: event.obj.param.update(value=old))

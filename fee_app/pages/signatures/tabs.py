@@ -62,6 +62,7 @@ def grow_forests(project: Project, state: SignaturesState) -> None:
     with suppress(UserError):  # The tabs say what is wrong when they are opened.
         for forest in forests_of(state.analyses(project)).values():
             _ = forest.bounded_importance
+            _ = forest.depths
 
 
 def shap_values(visit: Visit, state: SignaturesState) -> list[Part]:
@@ -182,7 +183,7 @@ def _beeswarm_card(visit: Visit, state: SignaturesState, group: str, found: Sign
         plots.beeswarm_title(group, forest),
         swarm,
         found.headline(),
-        note(f"{SHAP_KEY} {glossary(forest.importance['feature'])}"),
+        note(f"{SHAP_KEY} {glossary(forest.ranked)}"),
         note(left_out, "warning"),
         data=forest.shap.reset_index(),
     )

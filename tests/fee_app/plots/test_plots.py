@@ -26,9 +26,7 @@ def test_gaps_stay_gaps_in_lines_and_bands():
 
 def test_a_large_beeswarm_becomes_an_image_and_prints_small(tmp_path):
     values = pd.DataFrame(np.random.default_rng(0).standard_normal((100_000, 2)), columns=["flux", "fwhm"])
-    forest = ExplainedForest(
-        0, 0, pd.DataFrame(), pd.DataFrame({"feature": list(values)}), values, values / 10, 0.5, values, 0
-    )
+    forest = ExplainedForest(0, 0, values, values / 10, 0.5, values, 0, [])
     swarm = beeswarm(forest)
     marks = swarm.select_one({"name": "picked"}).data_source.data
     assert len(marks["x"]) < MOST_POINTS and max(marks["x"]) == pytest.approx(values.max(axis=None) / 10)
