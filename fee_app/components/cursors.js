@@ -28,6 +28,11 @@ export class Cursors {
     return plots.every((plot) => plot.el.isConnected) && plots.at(-1)?.model.below.some((axis) => axis.visible)
   }
 
+  /** Take the lines off the plots, which may go on to show another movie. */
+  remove() {
+    for (const line of this.#lines.values()) line.remove()
+  }
+
   move(time) {
     for (const [{ frame }, line] of this.#lines) {
       const x = frame.x_scale.compute(time)

@@ -36,7 +36,9 @@ export class Movie {
   painted = null // the frame of the movie that is on the main canvas, or that a substitute covers
   screen = h(".screen", this.canvas.element) // It holds the main canvas, and whatever plays beside it.
   onLeave = () => {} // It is called as the movie goes from one frame to another.
+  onFrame = () => {} // It is called with the index of each frame that is painted.
   onShow = () => {} // It is called with the item on screen, at each refresh that shows one.
+  awaitsPlots = false // whether the plots on the page still show another movie
   largeQu = false // whether the Q-U plane is beside the image, at its size
   #substitute = null
   #outlines = {}
@@ -76,6 +78,7 @@ export class Movie {
     life.on("fee-seek", ({ detail }) => this.seek(detail))
     life.on("fee-zoom", () => requestAnimationFrame(() => this.cursors.move(this.time)))
     life.every(400, () => this.findPlots())
+    life.ended.addEventListener("abort", () => this.cursors.remove())
   }
 
   /** The time of the frame on screen, or of the one that is about to be. */
@@ -176,6 +179,7 @@ export class Movie {
 
   /** Put cursors on the plots that are there. New plots without a zoom slide to a time that was sought. */
   findPlots() {
+    if (this.awaitsPlots) return
     const before = this.cursors.limits
     this.cursors.find()
     const { limits } = this.cursors
@@ -248,6 +252,7 @@ export class Movie {
     this.canvas.show(items[index], this.#substitute?.frame ?? frame)
     this.cursors.move(times[index])
     this.#loops.draw(index)
+    this.onFrame(index)
     this.#slider.value = index
     this.#counter.textContent = `${index + 1} / ${items.length}`
     this.#showTime(times[index])

@@ -1,12 +1,12 @@
 // The browser's end of player.py: a movie whose frames come from the server, and which reports what it shows.
 
-import { call } from "./api.js"
 import { DECADES, HELD_PEAK_DECADES } from "./canvas.js"
-import { Life, toast, toggle } from "./dom.js"
+import { Life, toggle } from "./dom.js"
 import { FluidPanel } from "./fluid.js"
 import { FrameStore } from "./frames.js"
 import { attentionToggle } from "./lightbox.js"
 import { bindKeys, Movie } from "./movie.js"
+import { Outlines } from "./outlines.js"
 
 const SIZE = 640 // pixels a side, at most
 const BLUR = 20 // μas
@@ -17,9 +17,10 @@ const RANGE_KEYS = ["c", "a", "r", "s", "e", "z"] // pages/movie/page.py acts on
 export function render({ model, ended, isShown, send, receive, watch }) {
   const life = new Life(ended, isShown)
   const held = { ...model.held }
-  const movie = new Movie(model.movie, life, held)
+  const movie = new Movie(JSON.parse(model.movie), life, held)
   const { playback } = movie
   const fluid = new FluidPanel(movie, held)
+  const outlines = new Outlines(movie, life)
 
   /** Fetch the frames afresh in the look that `held` asks for. */
   function restock() {
@@ -63,17 +64,13 @@ export function render({ model, ended, isShown, send, receive, watch }) {
     playback.schedule()
   }
 
-  /** Fetch the outlines of the whole movie, if they are to be shown. */
-  async function takeOutlines() {
-    const { outlined } = model
-    if (!held.outline || !outlined) return movie.setOutlines({})
-    try {
-      const parameters = { ids: playback.items[0] }
-      const { outlines } = await call("help/outlines", { parameters, patience: 120_000 })
-      if (held.outline && outlined === model.outlined) movie.setOutlines(outlines)
-    } catch (error) {
-      if (!life.over) toast(error.message)
-    }
+  function takeOutlines() {
+    outlines.restart(held.outline && Boolean(model.outlined))
+  }
+
+  function takeMovie() {
+    movie.load(JSON.parse(model.movie))
+    takeOutlines()
   }
 
   /** Tell the server of a key, with the time and the range that were on screen as it was pressed. */
@@ -104,13 +101,15 @@ export function render({ model, ended, isShown, send, receive, watch }) {
   fluid.offer(model.fluid)
   takeMarks()
   takeOutlines()
+  movie.awaitsPlots = !model.scale
   if (model.scale) movie.setScale(model.scale)
   watch("outlined", takeOutlines)
   watch("scale", () => {
+    movie.awaitsPlots = false
     movie.setScale(model.scale)
     if (held.blur) restock()
   })
-  watch("movie", () => movie.load(model.movie))
+  watch("movie", takeMovie)
   watch("fluid", () => fluid.offer(model.fluid))
   watch("partners", takeMarks)
   watch("events", takeMarks)

@@ -37,14 +37,14 @@ class KeyPress(BaseModel):
 class Player(Component):
     script = param.String("player.js", constant=True)
 
-    movie = param.Dict(doc="What `movie_data` returns. When it changes, the player stays at its time.")
+    movie = param.String(doc="`movie_data` as JSON, which Bokeh need not walk. If it changes, the time stays.")
     fluid = param.Dict({}, doc="What the maps and the sliders need, or nothing if the series has no dumps.")
     held = param.Dict(doc="The settings of `HELD`. They say how the player opens, and the browser keeps them current.")
     partners = param.List(doc="For each frame, the item of a second series that plays alongside, or an empty string.")
     events = param.List(doc="The time at which each event starts, for jumping between them.")
     span = param.List(doc="The first and the last time of the loop, or nothing.")
     outlined = param.String(doc="It changes with the frames that have an outline, and is empty if none has.")
-    scale = param.Dict(None, doc="What `scale_data` returns. Without it, times and angles are the series' own.")
+    scale = param.Dict(None, doc="What `scale_data` returns. It comes with the plots, which are ignored until then.")
 
     def __init__(self, pressed: Callable[[KeyPress], None] = lambda _: None, **parameters: object) -> None:
         super().__init__(**parameters)

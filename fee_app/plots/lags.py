@@ -12,7 +12,7 @@ from pipelines.tables.digits import format_value
 COLOURS = dict(zip(TIMED, CYCLE, strict=True))
 MOMENTS = {"onset": (SKY, 0.15), "peak": (ORANGE, -0.15)}  # the colour of each, and its height within a row
 POLARIZATION = ("m_net", "m_avg")  # Their colours are near those of others, so their lines are dashed.
-MOST_MARKS = 3000  # of single events
+MOST_MARKS = 1500  # of single events
 DEFINITIONS = {
     "Change": "Whether the quantity mostly rises or falls in the events.",
     "Events": "The separate events in which it clearly does so. The onset and the peak are their medians.",

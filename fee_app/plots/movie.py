@@ -14,6 +14,7 @@ from bokeh.models import (
     GlyphRenderer,
     Legend,
     LegendItem,
+    Line,
     LinearAxis,
     PrintfTickFormatter,
     Range1d,
@@ -36,6 +37,7 @@ LEGEND_NAMES = {"m_net": "net", "m_avg": "avg", "beta2_amp": "|β₂|"}  # Legen
 BAND_COLOURS = {"bands": ORANGE, "grey": GREY}
 BAND_ALPHA = 0.22
 SMALL_LEGEND = {"orientation": "horizontal", "padding": 1, "margin": 2}
+CROWDED = 1000  # frames
 FAINT = 0.4  # the opacity of an overlay
 
 SCALED_TICK = "return String(Number((tick * factor).toPrecision(9)))"
@@ -71,7 +73,15 @@ def timeline_figures(clip: Clip, *, height: int = 116, spare: Mapping[str, Colum
     for made in figures:
         made.xgrid.ticker = last.xaxis.ticker
         made.xaxis.formatter = last.xaxis.formatter
+        for renderer in made.renderers:
+            if isinstance(renderer.glyph, Line):
+                renderer.glyph.line_width = line_width(clip.rows)
     return [*figures, last]
+
+
+def line_width(rows: pd.DataFrame) -> float:
+    """Return the width of a series' curves. Crowded ones are clearer when thin, and are drawn several times as fast."""
+    return 1 if len(rows) > CROWDED else 1.5
 
 
 def time_axis(made: figure, rows: pd.DataFrame, scale: Scale) -> None:
@@ -154,7 +164,7 @@ def _draw_curve(made: figure, sources: Sources, name: str, legend: str | None, *
     drawn = []
     if name in sources:
         entry = {"legend_label": legend} if legend else {}
-        drawn.append(made.line("clock", "value", source=sources[name], line_width=1.5, **look, **entry))
+        drawn.append(made.line("clock", "value", source=sources[name], **look, **entry))
     if name + LONE in sources:
         drawn.append(made.scatter("clock", "value", source=sources[name + LONE], size=4, **look))
     return drawn

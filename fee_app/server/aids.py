@@ -11,8 +11,9 @@ from pipelines.cnn.scores import judged_probability, provenance, scores, stalene
 from pipelines.labels.resolution import answers, view_labels
 from pipelines.library.catalog import catalog
 from pipelines.library.series import UNITS, series_rows
-from pipelines.movies.series import kept_rows, rows_version
+from pipelines.movies.series import kept_rows
 
+STRETCH = 200  # frames whose outlines are sent together, as in components/outlines.js
 NEIGHBOURS = 3  # frames on either side
 MOST_MODELS = 8
 
@@ -53,15 +54,10 @@ class Help(Route):
         return {"outline": None, "scored": bool(votes.notna().any()), "note": _why_no_outline(votes)}
 
     def _outlines(self, rows: pd.DataFrame) -> dict[str, object]:
-        """Return the outlines of an image's whole series, by item."""
-        project = self.project
-        series = rows["series"].iloc[0]
-
-        def drawn() -> dict[str, object]:
-            found = outlines(project, kept_rows(project, series))
-            return {"outlines": {item: outline_data(outline) for item, outline in found.items()}}
-
-        return project.memo("drawn outlines", (series, rows_version(project)), drawn)
+        """Return by item the outlines of a stretch of a series, which starts at the given image."""
+        series = kept_rows(self.project, rows["series"].iloc[0])
+        stretch = series.loc[rows.index[0] :].head(STRETCH)
+        return {"outlines": {item: outline_data(line) for item, line in outlines(self.project, stretch).items()}}
 
     def _related(self, rows: pd.DataFrame) -> dict[str, object]:
         table = catalog(self.project)

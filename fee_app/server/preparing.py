@@ -16,7 +16,8 @@ from pipelines.cnn.scores import scores, staleness
 from pipelines.labels.resolution import view_labels
 from pipelines.library.catalog import catalog
 from pipelines.library.facets import Facets
-from pipelines.movies.series import kept_rows
+from pipelines.movies.pools import Reading, chosen_movies
+from pipelines.movies.series import default_series
 from pipelines.project.folder import Project
 
 LULL = 1.0  # seconds since a page last had something computed
@@ -61,7 +62,8 @@ def _later_steps(project: Project) -> Iterator[Step]:
     yield partial(_read_fit, project)
     yield partial(_fit_features, project)
     for series in _movies(project):
-        yield partial(kept_rows, project, series)
+        yield partial(Reading(project).movies, [series])
+    yield partial(_study_lags, project)
 
 
 def _read_overview(project: Project) -> None:
@@ -92,10 +94,15 @@ def _fit_features(project: Project) -> None:
     fit_project(project, Choice())
 
 
+def _study_lags(project: Project) -> None:
+    from pipelines.movies.lags import lag_study
+
+    reading = Reading(project)
+    _ = lag_study(reading, reading.pool_around(default_series(project) or "", Facets())).summary
+
+
 def _movies(project: Project) -> list[str]:
     """Return the names of the movies that the Movie page's tabs pool, or none if the project cannot be read."""
-    from pipelines.movies.pools import chosen_movies
-
     with suppress(Exception):
         return chosen_movies(project, Facets()).index.tolist()
     return []

@@ -14,6 +14,7 @@ from panel.io.state import set_curdoc
 from tornado.ioloop import IOLoop
 
 from fee_app.ui.hub import Hub
+from fee_app.ui.sending import see_off
 from pipelines.labels.database import StoreError
 from pipelines.project.settings import SettingsError
 
@@ -92,6 +93,7 @@ class Errands:
                     action()
                 except Exception as error:
                     self._complain(error)
+            see_off(self.document)
 
         with suppress(AttributeError, RuntimeError):  # The tab has been closed.
             self.document.add_next_tick_callback(locked)

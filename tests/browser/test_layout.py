@@ -34,8 +34,8 @@ JOBS = {  # by the stage at which each is suspended
 
 # It gives a sentence for each part that leaves the window, is too narrow for its words, or lies over another.
 FAULTS = """() => {
-    const PARTS = "button, select, input, label, h1, h2, p, nav a, summary, .headline, .fee-note, .fee-head > *, " +
-        ".scroller, .bk-events, .who, [data-testid=frame][data-item]"
+    const PARTS = "button, select, input, label, h1, h2, p, nav, nav a, summary, .headline, .fee-note, " +
+        ".fee-head > *, .scroller, .bk-events, .who, [data-testid=frame][data-item]"
     const within = (root) => [...root.querySelectorAll("*")].flatMap(
         (one) => [one, ...(one.shadowRoot ? within(one.shadowRoot) : [])])
     const above = (one) => {
@@ -61,7 +61,7 @@ FAULTS = """() => {
         const box = boxes[place]
         if (box.right <= box.left || box.bottom <= box.top) return
         if (box.left < 0 || box.right > innerWidth) faults.push(`${name(part)} leaves the window.`)
-        if (part.matches("button, h1, h2, .headline") && part.scrollWidth > part.clientWidth + 1) {
+        if (part.matches("button, h1, h2, nav, .headline") && part.scrollWidth > part.clientWidth + 1) {
             faults.push(`${name(part)} is too narrow.`)
         }
         parts.slice(0, place).forEach((other, earlier) => {

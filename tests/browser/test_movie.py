@@ -331,6 +331,7 @@ def test_indexing_keeps_the_movie_its_position_and_its_range(serve, visit, tmp_p
     expect(page.get_by_text("1 / 40")).to_be_visible()
     expect(page.get_by_text("drag to select a range")).to_be_visible()
     page.wait_for_url(re.compile(r"\?page=movie&series=[^&]*$"))
+    expect(page.get_by_test_id("cursor")).to_have_count(5)
     page.goto(re.sub("series=[^&]*", "series=gone", page.url))
     expect(page.get_by_text("There is no series 'gone'")).to_be_visible()
     expect(page.locator(FRAME)).to_have_count(0)

@@ -13,8 +13,10 @@ from fee_app.ui.layout import box, note
 from fee_app.ui.live import Remedy, empty
 from fee_app.ui.picking import when_picked
 from fee_app.ui.visit import Visit
+from pipelines.forecast.jobs import ForecastSpec
 from pipelines.forecast.results import Forecast
 from pipelines.forecast.wording import basis, cautions, nights, verdict
+from pipelines.jobs.launch import running
 from pipelines.labels.resolution import view_labels
 from pipelines.library.catalog import catalog
 from pipelines.signatures.held_out import ONE_ERUPTION
@@ -37,6 +39,8 @@ def first_steps(visit: Visit) -> list[Part]:
         return [question, empty(visit, "A forecast needs labels.", Remedy("Label some images", "label"))]
     ready = f"{len(labels):,} views are labelled, by {', '.join(labels['rater'].unique())}."
     advice = f"{BACKGROUND} Choose the arrays, and press Make a forecast."
+    for run in running(visit.project, ForecastSpec.kind):
+        advice = f"{BACKGROUND} Run {run.title} is making one, which will appear here."
     return [answer(visit, Finding(sentence=QUESTION, background=advice, basis=ready))]
 
 

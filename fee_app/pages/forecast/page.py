@@ -9,7 +9,9 @@ from fee_app.pages.forecast.side import ForecastSettings
 from fee_app.ui.frame import Tabs, frame
 from fee_app.ui.live import live_column
 from fee_app.ui.visit import Visit
+from pipelines.forecast.jobs import ForecastSpec
 from pipelines.forecast.results import Forecast, finished_forecasts, read_forecast
+from pipelines.jobs.launch import running
 from pipelines.labels import resolution
 
 
@@ -34,7 +36,7 @@ def build(visit: Visit) -> Part:
         visit,
         lambda: of_the_forecast(opening)() or first_steps(visit),
         fields.shown,
-        version=lambda: version() or resolution.version(project),
+        version=lambda: version() or (resolution.version(project), running(project, ForecastSpec.kind)),
     )
     before_any = live_column(visit, preview, *fields.telescopes(), version=version)
     builders = {

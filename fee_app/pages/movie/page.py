@@ -1,5 +1,6 @@
 """The Movie page: the paper's Figure 5, alive. The player comes first, then its plots, then the open tab."""
 
+import json
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -144,13 +145,13 @@ class MoviePage:
             self.tabs.refresh()
 
     def _open(self, state: MovieState) -> None:
-        """Start a new player, and take the plots away until they have been refreshed."""
+        """Start a new player. The plots do nothing until they have been refreshed."""
         self.state = state
         self.player = self._new_player()
         self.state = self._present_state()
         self._forget_plots()
         if self.timeline:
-            self.timeline.put_away()
+            self.timeline.forget_zoom()
         self._set(self.state)
         self.controls.show(self.state, menus_for(self.project, self.state.series))
         self.screen.refresh()
@@ -164,7 +165,7 @@ class MoviePage:
         state = self.state
         series = state.series or default_series(self.project)
         if self.player.movie and series not in all_series(self.project).index:
-            names = catalog(self.project)["series"].reindex(self.player.movie["items"]).dropna()
+            names = catalog(self.project)["series"].reindex(json.loads(self.player.movie)["items"]).dropna()
             series = names.iloc[0] if len(names) else series
         overlay = state.overlay if state.overlay in companions(self.project, series).values() else None
         return state.changed(series=series, overlay=overlay)
@@ -188,7 +189,7 @@ class MoviePage:
     def _load_movie(self) -> dict[str, object]:
         """Return the player's parameters that come from the catalog."""
         rows = series_rows(catalog(self.project), self._present_state().series)
-        return {"movie": movie_data(rows), "fluid": fluid_data(rows)}
+        return {"movie": json.dumps(movie_data(rows)), "fluid": fluid_data(rows)}
 
     def _play(self, parameters: dict[str, object]) -> list[Part]:
         self.player.param.update(**parameters)
@@ -221,7 +222,8 @@ class MoviePage:
 
     def _select(self, start: float, end: float) -> None:
         """Make the frames between two times the range, and go to the first of them."""
-        assert self.plotted is not None
+        if self.plotted is None:
+            return
         clock = self.plotted.clip.rows["clock"]
         inside = clock[clock.between(start, end)]
         if inside.empty:

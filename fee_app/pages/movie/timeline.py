@@ -8,8 +8,7 @@ import numpy as np
 from bokeh.events import SelectionGeometry
 from bokeh.models import BoxAnnotation, BoxSelectTool, ColumnDataSource
 
-from fee_app.components.deck import Deck
-from fee_app.plots.movie import steer_player, timeline_figures
+from fee_app.plots.movie import line_width, steer_player, timeline_figures
 from fee_app.plots.style import SKY, axis_title, typeset
 from fee_app.plots.timeline_data import ADDED, ROWS, USUAL, Columns, opening_limits, timeline_data
 from fee_app.ui.layout import box, column
@@ -18,7 +17,6 @@ from pipelines.movies.clips import Clip
 # The part of the window's height that the rows do not share. In a narrow window, the answer takes more lines.
 RESERVED = "(216px + clamp(0px, (1260px - 100vw) / 4, 48px))"
 LEAST_HEIGHT = 64
-CARD = "card"
 
 
 class Timeline:
@@ -51,14 +49,15 @@ class Timeline:
         }
         self._legends = [legend for made in figures for legend in made.legend]
         self._rows = column(*figures, kind="tight", styles={"--rows": str(len(figures))})
-        self.pane = Deck([CARD])
-        self.pane.fill(CARD, [box(self._rows)])
+        self.pane = box(self._rows)
         self._hide_idle_legends()
 
     def can_show(self, clip: Clip) -> bool:
         """Return whether these plots have the axes and the sources that a clip needs."""
         own = self._clip
         if (clip.scale, clip.rows["clock_name"].iloc[0]) != (own.scale, own.rows["clock_name"].iloc[0]):
+            return False
+        if line_width(clip.rows) != line_width(own.rows):
             return False
         needed = timeline_data(clip).keys()
         with_axes = {*USUAL, ADDED} if clip.settings.row else set(USUAL)
@@ -67,7 +66,6 @@ class Timeline:
 
     def show(self, clip: Clip) -> None:
         """Put a clip that it `can_show` into the plots."""
-        self.pane.show(CARD)
         before = self._clip
         self._clip = clip
         if clip is before:
@@ -86,9 +84,8 @@ class Timeline:
             self._limits.update(start=left, end=right, reset_start=start, reset_end=end)
         self._opens_afresh = False
 
-    def put_away(self) -> None:
-        """Take the plots off the page until the next clip, so that a new player does not adopt their zoom."""
-        self.pane.show(None)
+    def forget_zoom(self) -> None:
+        """Have the next clip open at its own zoom, even if it spans the same times."""
         self._opens_afresh = True
 
     def shade(self, span: list[float]) -> None:

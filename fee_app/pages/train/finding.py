@@ -22,6 +22,7 @@ from pipelines.cnn.scores import provenance, score_table, scores, staleness, unf
 from pipelines.cnn.starter import is_starter
 from pipelines.cnn.training_set import training_table
 from pipelines.errors import UserError
+from pipelines.jobs.launch import running
 from pipelines.jobs.runs import Run
 from pipelines.labels.queues import ChosenBy
 from pipelines.labels.resolution import lost_labels_warning
@@ -34,7 +35,7 @@ from pipelines.words import agreeing
 def opening(visit: Visit, state: TrainState) -> list[Part]:
     """Returns the top of the page. In a project without a run of its own, it also says what one needs."""
     parts: list[Part] = [answer(visit, finding(visit.project, state))]
-    if not ready_runs(visit.project):
+    if not ready_runs(visit.project) and not running(visit.project, "train"):
         parts.append(_next_step(visit))
     return parts
 
