@@ -73,8 +73,8 @@ def has_both_classes(rows: pd.DataFrame) -> pd.Series:
 def basis_of(rows: pd.DataFrame, *, left_out: int) -> Basis:
     """Return what results on a study table rest on. `left_out` counts the simulations that had only one class."""
     judged = judged_set(rows)
-    counted = judged.rows[has_both_classes(judged.rows)]
-    count = counted.loc[counted["fee"] == 1, "episode"].nunique()
+    usable = judged.rows[has_both_classes(judged.rows)]
+    count = usable.loc[usable["fee"] == 1, "episode"].nunique()
     cautions = []
     if left_out:
         cautions.append(counted(left_out, "simulation[s] whose labels are all of one class [is|are] left out."))
@@ -83,9 +83,9 @@ def basis_of(rows: pd.DataFrame, *, left_out: int) -> Basis:
     elif count < LEAST_ERUPTIONS:
         cautions.append(f"Under {LEAST_ERUPTIONS} separate eruptions give no interval and no ranking.")
     return Basis(
-        images=len(counted),
+        images=len(usable),
         eruptions=count,
-        simulations=counted["simulation"].nunique(),
+        simulations=usable["simulation"].nunique(),
         left_out=left_out,
         held_out=_held_out(rows),
         labels=", ".join(rows["rater"].unique()),

@@ -60,7 +60,7 @@ def test_a_pattern_is_previewed_and_disagreements_and_copies_are_flagged(fee, tm
     ]
     assert "a+0.94/Rh40/img_0123.h5,0.94,123.0,40.0" in fee(*arguments, "--dry-run").out
     assert pipelines.open_project(tmp_path / "project").catalog().empty
-    assert "2 images are copies under other parameters. 1 images have parameters that disagree" in fee(*arguments).err
+    assert "2 images are copies under other parameters. 1 image has parameters that disagree" in fee(*arguments).err
 
 
 def test_bad_files_are_listed_and_retried_and_good_ones_are_read_once(tmp_path, monkeypatch):
