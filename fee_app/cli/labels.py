@@ -123,7 +123,8 @@ def range_(
     opened = pipelines.open_project(project)
     batch = opened.label_range(label, start=start, end=end, series=series)
     print(batch)
-    say(f"Saved {opened.batches().set_index('batch').at[batch, 'decisions']:,} frames as {label}.")
+    frames = opened.batches().set_index("batch").at[batch, "decisions"]
+    say(f"Saved {counted(frames, 'frame[s]')} as {label}.")
     _say_how_to_undo(project, batch)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from fee_app.cli.output import Output, Scheduler, emit, progress_bar, say, with_workers
 from pipelines.errors import UserError
+from pipelines.words import counted
 
 if TYPE_CHECKING:
     from pipelines.images.measuring import Measured
@@ -38,4 +39,5 @@ def report_problems(measured: "Measured") -> None:
     for problem in problems:
         say(f"fee: {problem}")
     if problems:
-        raise UserError(f"{len(problems):,} files or frames have a problem, and {len(table):,} images were measured.")
+        faulty = counted(len(problems), "[file or frame has|files or frames have] a problem")
+        raise UserError(f"{faulty}, and {counted(len(table), 'image[s] [was|were] measured')}.")

@@ -30,6 +30,7 @@ from pipelines.jobs.runs import Run
 from pipelines.library.indexing import indexed
 from pipelines.library.relations import unscored_note
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 # Networks larger than this, with at least so many images to score, find the consensus before the other probabilities.
 LARGEST_IN_ONE_PASS = 128  # pixels
@@ -66,7 +67,7 @@ def score_library(project: Project, run: Run, job: Run, progress: Progress, sche
 
     unreadable = len(scoring.lacking(library))
     who = "The starter detector scored" if is_starter(run) else "Scored"
-    sentences = [f"{who} {lacking_before - unreadable:,} images.", unfamiliar_note(project, run)]
+    sentences = [f"{who} {counted(lacking_before - unreadable, 'image[s]')}.", unfamiliar_note(project, run)]
     if unreadable:
         sentences.append(f"{unreadable:,} could not be read; rescan the library.")
     if not is_starter(run):  # Indexing has just said it.

@@ -39,7 +39,7 @@ class Traced:
 
     def __str__(self) -> str:
         counts = self.labels["label"].value_counts()
-        said = [f"Wrote {self.written:,} images to {self.folder}."]
+        said = [f"Wrote {counted(self.written, 'image[s]')} to {self.folder}."]
         if self.written < len(self.labels):
             said.append(f"{len(self.labels) - self.written:,} were there already.")
         said.append(

@@ -13,6 +13,7 @@ from pipelines.labels.samples import Sample, sample_ids, samples
 from pipelines.labels.schema import CONTENT_ID_LENGTH
 from pipelines.library.catalog import catalog, locate
 from pipelines.project.folder import Project
+from pipelines.words import counted
 
 GONE = "This image is not in the library now."
 
@@ -115,8 +116,7 @@ def images_of(project: Project, person: Person, tickets: list[str]) -> pd.DataFr
 
 def _menu_name(queue: str, name: str, size: int, created_at: str) -> str:
     """Return a name such as "3. Random (200 images, 2027-01-05)", which no other queue has."""
-    images = "1 image" if size == 1 else f"{size:,} images"
-    return f"{queue}. {name} ({images}, {created_at[:10]})"
+    return f"{queue}. {name} ({counted(size, 'image[s]')}, {created_at[:10]})"
 
 
 def _entries_of_round(project: Project, person: Person, tickets: list[str]) -> pd.DataFrame:

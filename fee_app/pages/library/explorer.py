@@ -20,6 +20,7 @@ from fee_app.ui.picking import guarded
 from fee_app.ui.visit import Visit
 from pipelines.errors import UserError
 from pipelines.labels.queues import ChosenBy
+from pipelines.words import counted
 
 CLICK_RADIUS = 0.015  # of the plot's sides
 
@@ -146,7 +147,7 @@ class Explorer:
 
     def _description(self) -> str:
         rows = self.drawing.rows
-        words = f"{len(rows):,} images"
+        words = counted(len(rows), "image[s]")
         if rows["synthetic"].any():
             words += f", {rows['synthetic'].sum():,} of them synthetic"
         return f"{words}."

@@ -13,6 +13,7 @@ from fee_app.ui.visit import Visit
 from pipelines.errors import UserError
 from pipelines.movies.clips import Clip, chosen_rows
 from pipelines.movies.events import events_note, votes_of
+from pipelines.words import counted
 
 CALLERS = {
     "consensus": "The consensus calls {} FEE.",
@@ -95,5 +96,5 @@ def _scope(clip: Clip) -> str:
     settings = clip.settings
     count = len(chosen_rows(clip.rows, settings))
     if settings.has_range:
-        return f"{count:,} frames in the range"
-    return f"{count:,} frames in view" if settings.zoom else "the whole series"
+        return counted(count, "frame[s] in the range")
+    return counted(count, "frame[s] in view") if settings.zoom else "the whole series"

@@ -20,6 +20,7 @@ from pipelines.labels.ranges import RANGE_QUEUE, label_range, shows_scores
 from pipelines.library.catalog import among
 from pipelines.movies.clips import Clip, chosen_rows
 from pipelines.movies.scales import Scale
+from pipelines.words import counted
 
 HINT = "On the plots, click to seek, scroll to zoom, and drag to select a range."
 ANSWERS = {"fee": "FEE", "non-fee": "non-FEE"}
@@ -110,7 +111,7 @@ class RangeActions:
         self._press = Press()
         visit.later(
             lambda: undo_batch(visit.project, batch, visit.person),
-            lambda count: self._announce(f"Took back {count:,} labels.", labelled=False),
+            lambda count: self._announce(f"Took back {counted(count, 'label[s]')}.", labelled=False),
         )
 
     def _offer(self, offer: Offer) -> None:
@@ -192,4 +193,4 @@ def _title(chosen: pd.DataFrame, scale: Scale) -> str:
         return ""
     first, last = chosen["clock"].iloc[[0, -1]] * scale.time
     unit = "" if scale.time == 1 else f" {scale.time_unit}"
-    return f"{len(chosen):,} frames from {first:.6g} to {last:.6g}{unit}"
+    return f"{counted(len(chosen), 'frame[s]')} from {first:.6g} to {last:.6g}{unit}"

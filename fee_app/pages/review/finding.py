@@ -75,7 +75,7 @@ def _why_left_out(left_out: comparison.LeftOut) -> str:
 def _cautions(project: Project, pair: Pair) -> list[str]:
     cautions = []
     if pair.images < FEW_IMAGES:
-        cautions.append(f"With only {pair.images} images in common, κ is uncertain.")
+        cautions.append(f"With only {counted(pair.images, 'image[s]')} in common, κ is uncertain.")
     if pair.undecided:
         cautions.append(f"κ leaves out {counted(pair.undecided, 'image[s]')} that one of the two called unsure or bad.")
     views = comparison.paired(project, pair.first, pair.second).index

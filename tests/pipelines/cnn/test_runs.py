@@ -75,7 +75,7 @@ def test_scoring_is_incremental_and_finds_a_missing_scale(trained, tmp_path):
     write_fits(Image(i=np.pad(source.i[::-1], 20), pixel_size=source.pixel_size), tmp_path / "new" / "image.fits")
     trained.add(tmp_path / "new")
     assert "1 image not scored" in staleness(trained)
-    assert trained.score().status().message.startswith("Scored 1 images.")
+    assert trained.score().status().message.startswith("Scored 1 image.")
     assert trained.table("scores").query("path.str.endswith('.fits')")["probability"].item() > 0.5
 
 
