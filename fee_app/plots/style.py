@@ -156,7 +156,8 @@ def theme(shade: str) -> Theme:
     """Return Bokeh's theme for the shade `dark` or `light`."""
     colours = DARK if shade == "dark" else LIGHT
     models = {
-        "Plot": {"background_fill_color": None, "border_fill_color": None, "outline_line_color": colours.line},
+        # Without a background, Bokeh draws the last path of a plot's previous painting along with its outline.
+        "Plot": {"background_fill_color": colours.card, "border_fill_color": None, "outline_line_color": colours.line},
         "Grid": {"grid_line_color": colours.line, "grid_line_alpha": 0.55},
         "Axis": {
             "axis_line_color": None,

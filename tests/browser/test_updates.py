@@ -13,6 +13,22 @@ from benchmarks.page_clock import COUNT_MESSAGES, follow_link, open_page, second
 PICTURES = """() => [...Bokeh.index.all_views()]
     .filter((view) => view.frame && view.el.isConnected && view.model.visible)
     .map((view) => view.export("png").canvas.toDataURL())"""
+# It gives the first plot's canvas after a painting that begins with an empty path, and after one that does not.
+REPAINTED = """async () => {
+    const view = [...Bokeh.index.all_views()].find((view) => view.frame && view.el.isConnected)
+    const layer = view.canvas_view.primary
+    async function painted() {
+        await new Promise((done) => {
+            view.repainted.connect(done)
+            view.request_repaint()
+        })
+        return layer.canvas.toDataURL()
+    }
+    layer.ctx.beginPath()
+    const clean = await painted()
+    layer.ctx.rect(100, 100, 200, 50)
+    return [clean, await painted()]
+}"""
 MENUS = {
     "Library": ["Simulation", "Label", "Up"],
     "Movie": ["Series", "Add a row", "Bands", "Events by"],
@@ -105,3 +121,10 @@ def test_a_page_that_followed_a_link_equals_a_fresh_one(windows, by_way_of):
             build_anew(fresh, title, search)
             check_equal(page, fresh, search)
         assert side.evaluate("(side) => side.isConnected"), f"{title} was built anew."
+
+
+@pytest.mark.acceptance
+def test_a_repainted_plot_shows_nothing_of_its_last_painting(windows):
+    page, _ = windows
+    open_page(page, "Calibration")
+    assert len(set(page.evaluate(REPAINTED))) == 1
