@@ -1,6 +1,7 @@
 import os
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from pipelines.fitting.jobs import fit_runs
@@ -36,6 +37,7 @@ def expect_caution(page, words):
     page.keyboard.press("Escape")
 
 
+@pytest.mark.acceptance
 def test_sliders_move_the_model_and_a_quick_fit_is_shown_calibrated_named_and_deleted(project, serve, visit):
     page = visit(f"{serve(project.root).link}&page=fit")
     chi_squared = page.locator(".headline", has_text="with the gains solved")

@@ -1,11 +1,13 @@
 import io
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import card, download, spot
 
 
+@pytest.mark.acceptance
 def test_a_forecast_is_made_on_the_page_and_leads_to_its_images(project, truth, tmp_path, serve, visit):
     truth.query("set == 'standard'")[["label"]].to_csv(tmp_path / "labels.csv")
     project.import_labels(tmp_path / "labels.csv", annotator="truth")

@@ -24,6 +24,7 @@ def test_importing_the_plots_loads_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+@pytest.mark.acceptance
 def test_the_tour_runs_and_its_player_plays(browser, tmp_path):
     notebook = nbformat.read(TOUR, as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)

@@ -88,6 +88,7 @@ def test_the_demo_is_full_offline_and_opens_at_an_eruption(serve, visit, tmp_pat
     assert sum(path.stat().st_size for path in SAMPLE.parent.rglob("*") if path.is_file()) < 59e6
 
 
+@pytest.mark.acceptance
 def test_a_killed_server_loses_no_acknowledged_decision_and_stores_none_twice(project, serve, visit):
     server = serve(project.root)
     page = visit(f"{server.link}&page=label")

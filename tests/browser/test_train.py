@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 from scipy.special import logit
 
@@ -14,6 +15,7 @@ def click(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.acceptance
 def test_the_train_page_judges_compares_pins_and_cancels(trained, serve, visit):
     views = trained.catalog().query("shown and time > 2e4")
     record(trained, views[views["state"] == "SANE"], annotator="owner", label="fee")

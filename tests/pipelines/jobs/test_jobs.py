@@ -69,7 +69,8 @@ def test_a_job_with_no_room_even_for_its_status_has_failed_for_that(tmp_path, mo
     assert resume(project, run).status().state == "finished"
 
 
-@pytest.mark.parametrize("kills", [1, pytest.param(6, marks=pytest.mark.acceptance)])
+@pytest.mark.acceptance
+@pytest.mark.parametrize("kills", [1, 6])
 def test_an_index_that_is_killed_at_random_moments_ends_the_same(project, practice, tmp_path, kills):
     other, rng = pipelines.create_project(tmp_path / "other"), random.Random(kills)
     add_sources(other, [practice])
@@ -112,6 +113,7 @@ def cluster(tmp_path):
         yield address, process
 
 
+@pytest.mark.acceptance
 def test_dask_gives_the_same_results_though_a_worker_is_killed(cluster, trained, practice, fee, tmp_path):
     address, worker = cluster
     assert set(spread(lambda _: cores(), range(8), scheduler=address)) == {1}

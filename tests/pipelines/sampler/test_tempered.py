@@ -32,6 +32,7 @@ def test_slices_leave_a_density_as_it_is():
     assert stats.kstest(points[:, 0], stats.beta(2, 4).cdf).pvalue > 0.01 and values == pytest.approx(target(points))
 
 
+@pytest.mark.acceptance
 def test_tempering_recovers_the_weights_and_the_evidence_and_resumes_exactly(tmp_path):
     found = run(tmp_path / "whole")
     flat = found.draws.reshape(-1, 3)
