@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import pipelines
@@ -14,6 +15,7 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.acceptance
 def test_calibrations_are_shown_compared_made_named_and_deleted(serve, visit, tmp_path):
     project = pipelines.create_project(tmp_path / "project")
     page = visit(f"{serve(project.root).link}&page=calibration")

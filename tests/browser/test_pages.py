@@ -52,6 +52,7 @@ def test_text_stays_text_on_every_page(tmp_path, serve, visit, weights):
     assert "page=movie" in copied and "token" not in copied
 
 
+@pytest.mark.acceptance
 def test_the_app_outlives_its_cache_and_its_library(practice, tmp_path, serve, visit):
     library = shutil.copytree(practice / "SANE_a+0.90", tmp_path / "library")
     project = pipelines.create_project(tmp_path / "project")

@@ -84,6 +84,7 @@ def test_a_larger_array_s_picture_is_nearer_the_truth():
     assert 0.7 < likeness[0] < likeness[1]
 
 
+@pytest.mark.acceptance
 def test_arrays_and_nights_on_the_practice_library(project, truth, fee, tmp_path):
     label(project, truth.query("set == 'standard'"), tmp_path)
     array = ARRAYS["eht2017"]

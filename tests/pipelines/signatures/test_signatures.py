@@ -202,6 +202,7 @@ def test_the_fits_of_the_latest_choices_are_kept(trained):
     assert fit_project(trained, first)["thermal"] is not kept[0]
 
 
+@pytest.mark.acceptance
 def test_blur_lowers_the_accuracy_and_the_map_joins_the_report(trained, fee, tmp_path):
     assert fee("detectability", trained.root, "--blur", 0, "--blur", 20, "--decades", 3).status == 0
     table = trained.table("detectability")
